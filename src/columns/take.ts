@@ -1,0 +1,170 @@
+import { bitAt, intersectValidity, noBits, sliceBits } from './bitmap.ts';
+import {
+  allocateFixed,
+  type Batch,
+  type BytesColumn,
+  type Column,
+  type FixedColumn,
+  type FlatColumn,
+  type ListColumn,
+  type Rows,
+  type StructColumn,
+  slotsOf,
+  type Validity,
+} from './column.ts';
+import { nullColumn } from './scalars.ts';
+
+/** The given rows of a column, in their order, in new buffers. A dictionary column keeps sharing its dictionary. */
+export function take(column: FlatColumn, rows: Rows): FlatColumn;
+export function take(column: Column, rows: Rows): Column;
+export function take(column: Column, rows: Rows): Column {
+  const common = { length: rows.length, validity: takeValidity(column.validity, rows) };
+  switch (column.layout) {
+    case 'fixed':
+      return { ...column, ...common, values: takeFixed(column, rows) };
+    case 'bytes':
+      return { ...column, ...common, ...takeBytes(column, rows) };
+    case 'list':
+      return { ...column, ...common, ...takeLists(column, rows) };
+    case 'struct':
+      return { ...column, ...common, children: column.children.map((child) => take(child, rows)) };
+    case 'dictionary': {
+      const codes = new Int32Array(rows.length);
+      takeWords(column.codes, codes, rows, 1);
+      return { ...column, ...common, codes };
+    }
+  }
+}
+
+export function takeBatch(batch: Batch, rows: Rows): Batch {
+  return { fields: batch.fields, columns: batch.columns.map((column) => take(column, rows)), length: rows.length };
+}
+
+function takeValidity(validity: Validity, rows: Rows): Validity {
+  if (validity === null) return null;
+  const taken = noBits(rows.length);
+  for (let i = 0; i < rows.length; i++) taken[i >>> 3] |= bitAt(validity, rows[i]) << (i & 7);
+  return taken;
+}
+
+const wordsOf = (array: ArrayBufferView) => new Int32Array(array.buffer, array.byteOffset, array.byteLength / 4);
+
+function takeFixed({ type, values }: FixedColumn, rows: Rows) {
+  const taken = allocateFixed(type, rows.length);
+  const width = values.BYTES_PER_ELEMENT * slotsOf(type);
+  // Copying words keeps one loop fast for every wide type, and keeps the bits of a NaN.
+  if (width >= 4) takeWords(wordsOf(values), wordsOf(taken), rows, width / 4);
+  else for (let i = 0; i < rows.length; i++) taken[i] = values[rows[i]];
+  return taken;
+}
+
+function takeWords(from: Int32Array, to: Int32Array, rows: Rows, width: number): void {
+  if (width === 1) {
+    for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]];
+    return;
+  }
+  for (let i = 0, at = 0; i < rows.length; i++) {
+    for (let word = rows[i] * width, end = word + width; word < end; word += 2, at += 2) {
+      to[at] = from[word];
+      to[at + 1] = from[word + 1];
+    }
+  }
+}
+
+function takeOffsets(offsets: Int32Array, rows: Rows): Int32Array {
+  const taken = new Int32Array(rows.length + 1);
+  for (let i = 0, end = 0; i < rows.length; i++) {
+    end += offsets[rows[i] + 1] - offsets[rows[i]];
+    taken[i + 1] = end;
+  }
+  return taken;
+}
+
+/** Below this many bytes a loop beats making a view to copy from. */
+const SHORT_VALUE = 48;
+
+function takeBytes({ offsets, bytes }: BytesColumn, rows: Rows) {
+  const takenOffsets = takeOffsets(offsets, rows);
+  const taken = new Uint8Array(takenOffsets[rows.length]);
+  for (let i = 0; i < rows.length; i++) {
+    const start = offsets[rows[i]];
+    const end = offsets[rows[i] + 1];
+    if (end - start > SHORT_VALUE) taken.set(bytes.subarray(start, end), takenOffsets[i]);
+    else for (let from = start, to = takenOffsets[i]; from < end; ) taken[to++] = bytes[from++];
+  }
+  return { offsets: takenOffsets, bytes: taken };
+}
+
+function takeLists({ offsets, items }: ListColumn, rows: Rows) {
+  const takenOffsets = takeOffsets(offsets, rows);
+  const itemRows = new Uint32Array(takenOffsets[rows.length]);
+  for (let i = 0, at = 0; i < rows.length; i++) {
+    for (let item = offsets[rows[i]]; item < offsets[rows[i] + 1]; item++) itemRows[at++] = item;
+  }
+  return { offsets: takenOffsets, items: take(items, itemRows) };
+}
+
+/** A copy of the rows from `start` up to, and not including, `end`. A dictionary stays shared. */
+export function slice(column: Column, start: number, end: number): Column {
+  const length = end - start;
+  const common = { length, validity: column.validity && sliceBits(column.validity, start, length) };
+  switch (column.layout) {
+    case 'fixed': {
+      const slots = slotsOf(column.type);
+      return { ...column, ...common, values: column.values.slice(start * slots, end * slots) };
+    }
+    case 'bytes': {
+      const bytes = column.bytes.slice(column.offsets[start], column.offsets[end]);
+      return { ...column, ...common, offsets: sliceOffsets(column.offsets, start, end), bytes };
+    }
+    case 'list': {
+      const items = slice(column.items, column.offsets[start], column.offsets[end]);
+      return { ...column, ...common, offsets: sliceOffsets(column.offsets, start, end), items };
+    }
+    case 'struct':
+      return { ...column, ...common, children: column.children.map((child) => slice(child, start, end)) };
+    case 'dictionary':
+      return { ...column, ...common, codes: column.codes.slice(start, end) };
+  }
+}
+
+export function sliceBatch(batch: Batch, start: number, end: number): Batch {
+  const columns = batch.columns.map((column) => slice(column, start, end));
+  return { fields: batch.fields, columns, length: end - start };
+}
+
+/** A copy of the offsets of some rows, counted from the first of them. */
+export function sliceOffsets(offsets: Int32Array, start: number, end: number): Int32Array {
+  const sliced = offsets.slice(start, end + 1);
+  const base = sliced[0];
+  if (base !== 0) for (let i = 0; i < sliced.length; i++) sliced[i] -= base;
+  return sliced;
+}
+
+/** The column with its own dictionary, if it has one, looked up. */
+export function flatten(column: Column): FlatColumn {
+  if (column.layout !== 'dictionary') return column;
+  const { codes, dictionary, validity, length } = column;
+  if (dictionary.length === 0) return nullColumn(column.type, length);
+  let rows = new Uint32Array(codes.buffer, codes.byteOffset, length);
+  if (validity !== null) {
+    // The code of a null may point anywhere.
+    rows = rows.slice();
+    for (let row = 0; row < length; row++) rows[row] *= bitAt(validity, row);
+  }
+  return { ...take(dictionary, rows), validity };
+}
+
+/** The column with no dictionary left at any depth. */
+export function flattenDeep(column: Column): FlatColumn {
+  const flat = flatten(column);
+  if (flat.layout === 'list') return { ...flat, items: flattenDeep(flat.items) };
+  return flat.layout === 'struct' ? { ...flat, children: flat.children.map(flattenDeep) } : flat;
+}
+
+/** One field of a struct column, null wherever the struct is. */
+export function childOf(column: Column, index: number): Column {
+  const { children, validity } = flatten(column) as StructColumn;
+  const child = children[index];
+  return validity === null ? child : { ...child, validity: intersectValidity(validity, child.validity) };
+}

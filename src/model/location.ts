@@ -1,0 +1,42 @@
+/** Where a table is: a URL or path, a folder that the user picked, or the files of a folder that they dropped. */
+export type Location = string | URL | FileSystemDirectoryHandle | Iterable<File> | ArrayLike<File>;
+
+/** A request that {@link S3Options.sign} is asked to presign. */
+export interface SignRequest {
+  readonly method: 'GET' | 'PUT' | 'DELETE';
+  /** The unsigned URL, with the query of a listing. */
+  readonly url: string;
+  /** The headers that will be sent, for a signer that wants to cover them. */
+  readonly headers: Readonly<Record<string, string>>;
+}
+
+/** How to reach an `s3://` location. With neither `sign` nor `credentials` the bucket is taken to be public. */
+export interface S3Options {
+  /** The origin of an S3-compatible service, addressed by path. The default is AWS. */
+  readonly endpoint?: string;
+  /** The default is `us-east-1`. */
+  readonly region?: string;
+  /** Resolves to a presigned URL. It is called again when a URL has expired. */
+  readonly sign?: (request: SignRequest) => string | Promise<string>;
+  /** Keys to sign with locally, in place of `sign`. */
+  readonly credentials?: {
+    readonly accessKeyId: string;
+    readonly secretAccessKey: string;
+    readonly sessionToken?: string;
+  };
+}
+
+/** How to reach a table's files. */
+export interface AccessOptions {
+  /** Sent with every request to a static host. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The table as a fixed set of URLs, by path relative to its folder. */
+  readonly files?: Readonly<Record<string, string>>;
+  readonly s3?: S3Options;
+  /** Folders outside the table that its log may point into, as a shallow clone's does. */
+  readonly allowPaths?: readonly string[];
+  /** Milliseconds that a request may go without progress before it is tried again. The default is 30,000. */
+  readonly timeout?: number;
+  /** How often a failed request is tried again. The default is 4. */
+  readonly retries?: number;
+}
