@@ -1,0 +1,59 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+
+/** The ignored folder for outside programs and generated data. */
+export const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
+
+const MINIO = 'minio-server=2025.01.20.14.49.07';
+const PYTHON_PACKAGES = ['deltalake==1.8.0', 'pyarrow==27.0.0', 'numpy==2.4.6'];
+
+/** Runs a program to its end and resolves to what it printed. A failure carries both of its outputs. */
+export async function run(program: string, args: readonly string[], options?: { cwd?: string }): Promise<string> {
+  try {
+    return (await promisify(execFile)(program, args, { ...options, maxBuffer: 2 ** 28 })).stdout;
+  } catch (error) {
+    const { code, message, stdout } = error as NodeJS.ErrnoException & { stdout: string };
+    throw new Error(code === 'ENOENT' ? `${program} is not on PATH. Install it and try again.` : message + stdout);
+  }
+}
+
+/**
+ * The folder `name` of the cache, which `fill` makes if it is absent. It appears by one rename, so concurrent callers
+ * need no lock and an interrupted one leaves nothing that looks finished.
+ */
+export async function cached(name: string, fill: (folder: string) => Promise<unknown>): Promise<string> {
+  const folder = join(CACHE, name.replace(/[^\w.]+/g, '-'));
+  if (existsSync(folder)) return folder;
+  await mkdir(CACHE, { recursive: true });
+  const staging = await mkdtemp(join(CACHE, 'staging-'));
+  try {
+    await fill(join(staging, 'new'));
+    await rename(join(staging, 'new'), folder);
+  } catch (error) {
+    if (!existsSync(folder)) throw error;
+  } finally {
+    await rm(staging, { recursive: true, force: true });
+  }
+  return folder;
+}
+
+/** The path of MinIO's server, installed from conda-forge with micromamba on first use. */
+export async function minioBinary(): Promise<string> {
+  const prefix = await cached(MINIO, (folder) =>
+    run('micromamba', ['create', '--yes', '--prefix', folder, '--override-channels', '-c', 'conda-forge', MINIO]),
+  );
+  return join(prefix, 'bin', 'minio');
+}
+
+/** The path of a Python that has delta-rs, pyarrow and numpy, installed from PyPI on first use. */
+export async function python(): Promise<string> {
+  const venv = await cached(`python ${PYTHON_PACKAGES.join(' ')}`, async (folder) => {
+    await run('python3', ['-m', 'venv', folder]);
+    await run(join(folder, 'bin', 'python'), ['-m', 'pip', 'install', '--no-compile', ...PYTHON_PACKAGES]);
+  });
+  return join(venv, 'bin', 'python');
+}
