@@ -1,0 +1,21 @@
+import { LakeError } from '../model/errors.ts';
+import type { ByteRange } from './store.ts';
+
+/** The most that one read returns. Browsers allocate no buffer that is much larger. */
+const MAX_READ_BYTES = 2_000_000_000;
+
+export function checkRange(range: ByteRange | undefined): void {
+  if (range === undefined) return;
+  const { start, end } = range;
+  if (Number.isSafeInteger(start) && Number.isSafeInteger(end) && start >= 0 && end >= start) return;
+  throw new LakeError('InvalidInput', `There is no range of bytes from ${start} to ${end}.`);
+}
+
+export function checkReadSize(size: number, subject: string): void {
+  if (size <= MAX_READ_BYTES) return;
+  throw new LakeError('LimitExceeded', `Reading ${subject} would take more than 2 GB at once. Write smaller files.`);
+}
+
+export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+}

@@ -1,0 +1,105 @@
+import type { Context } from '../../model/context.ts';
+import { checkRange } from '../bytes.ts';
+import { checkPath } from '../paths.ts';
+import type { ByteRange, Bytes, ReadRequest } from '../store.ts';
+import { abortable } from '../tasks.ts';
+import { type Call, isHtml, type Reply } from './exchange.ts';
+import { WholeFiles } from './whole-files.ts';
+
+/** Requests a file. It resolves to a reply with status 200, 206 or 416, or to `undefined` when the file is absent. */
+export type GetContent = (path: string, call: Call) => Promise<Reply | undefined>;
+
+export const FIRST_BYTE: ByteRange = { start: 0, end: 1 };
+
+/** Reads files and their ranges over HTTP, also from hosts that ignore a range or take it from compressed bytes. */
+export class RangeReader {
+  readonly #get: GetContent;
+  readonly #wholeFiles = new WholeFiles();
+
+  constructor(get: GetContent) {
+    this.#get = get;
+  }
+
+  async read(path: string, { range, fresh, signal, meter }: ReadRequest = {}): Promise<Bytes | undefined> {
+    signal?.throwIfAborted();
+    checkPath(path);
+    checkRange(range);
+    // Where one file may have changed, the table may have been replaced along with all the others.
+    if (fresh) this.#wholeFiles.clear();
+    const context = { signal, meter };
+    if (range === undefined) return (await this.#get(path, context))?.body;
+    if (range.end > range.start) return this.#readRange(path, range, context);
+    // HTTP has no empty range, and the answer still has to tell whether the file exists.
+    return (await this.#readRange(path, FIRST_BYTE, context))?.slice(0, 0);
+  }
+
+  async #readRange(path: string, range: ByteRange, context: Context): Promise<Bytes | undefined> {
+    if (!this.#wholeFiles.has(path)) {
+      let reply = await this.#getRange(path, { ...context, range, acceptsUndecodable: true });
+      if (reply && isInDoubt(reply, range) && (await this.#servesRanges(path, context))) {
+        if (reply.status === 416) return new Uint8Array();
+        reply = await this.#getRange(path, { ...context, range });
+      }
+      if (reply === undefined) return undefined;
+      const bytes = bytesOfRange(reply, range);
+      if (bytes) return bytes;
+    }
+    return (await this.#readWhole(path, context))?.slice(range.start, range.end);
+  }
+
+  /** Where the host sends the whole file to several ranges at once, only the first downloads it. */
+  #getRange(path: string, call: Call): Promise<Reply | undefined> {
+    let downloads = false;
+    const wantsBody = ({ status }: Response) => {
+      if (status !== 200 || downloads) return true;
+      if (this.#wholeFiles.has(path)) return false;
+      downloads = true;
+      const download = reply.then((whole) => (whole?.status === 200 ? whole.body : undefined));
+      this.#wholeFiles.keep(path, download);
+      return true;
+    };
+    const reply = this.#get(path, { ...call, wantsBody });
+    return reply;
+  }
+
+  /** CORS hides Content-Encoding, but one compressed byte never decodes to one byte. */
+  async #servesRanges(path: string, context: Context): Promise<boolean> {
+    if (this.#wholeFiles.has(path)) return false;
+    const reply = await this.#getRange(path, { ...context, range: FIRST_BYTE, acceptsUndecodable: true });
+    return reply !== undefined && bytesOfRange(reply, FIRST_BYTE) !== undefined;
+  }
+
+  async #readWhole(path: string, context: Context): Promise<Bytes | undefined> {
+    for (let shared = this.#wholeFiles.get(path); shared; shared = this.#wholeFiles.get(path)) {
+      const bytes = await abortable(shared, context.signal);
+      if (bytes) return bytes;
+    }
+    const download = this.#get(path, context).then((reply) => reply?.body);
+    this.#wholeFiles.keep(path, download);
+    return download;
+  }
+}
+
+/**
+ * A host that compresses takes the range from the compressed bytes. It then lies past their end or cannot be decoded,
+ * which looks the same as a range past the end of the file or a dropped connection.
+ */
+function isInDoubt({ status, body }: Reply, range: ByteRange): boolean {
+  return status === 416 ? range.start > 0 : status === 206 && body.length === 0;
+}
+
+/** The bytes of `range`, where the reply can be trusted to hold just those. */
+function bytesOfRange(reply: Reply, { start, end }: ByteRange): Bytes | undefined {
+  const { status, headers, body } = reply;
+  if (status === 416) return start === 0 ? new Uint8Array() : undefined;
+  // A part of an HTML page may be a part of the host's answer for a missing file.
+  if (status !== 206 || isHtml(reply) || body.length === 0) return undefined;
+  if ((headers.get('content-encoding') ?? 'identity') !== 'identity') return undefined;
+  const stated = /^bytes (\d+)-\d+\/(\d+)$/.exec(headers.get('content-range') ?? '');
+  if (stated) {
+    return Number(stated[1]) === start && start + body.length === Math.min(end, Number(stated[2])) ? body : undefined;
+  }
+  // CORS hides Content-Range too. A short body is the end of the file if it is as long as what was sent.
+  const isTail = body.length < end - start && body.length === Number(headers.get('content-length'));
+  return isTail || body.length === end - start ? body : undefined;
+}

@@ -1,0 +1,102 @@
+import { LakeError } from '../../model/errors.ts';
+import { type Entry, listTree } from '../listing.ts';
+import { checkPath, isTemporary, nameOf } from '../paths.ts';
+import type { Bytes, Listing, ListRequest, ReadRequest } from '../store.ts';
+import { access, kindOf, readBlob, unless } from './access.ts';
+
+/** How a handle says that there is nothing of that kind by that name. */
+export const ABSENT = ['NotFoundError', 'TypeMismatchError'];
+/** How a `File` says that it has been replaced or deleted since it was opened. */
+const OUTDATED = ['NotReadableError', 'NotFoundError'];
+const READ_ATTEMPTS = 10;
+const FILES_KEPT_OPEN = 256;
+
+/** Walks down from `top`. Without `create` it changes nothing, and fails as {@link ABSENT} says. */
+export async function descend(top: FileSystemDirectoryHandle, names: readonly string[], create = false) {
+  let folder = top;
+  for (const name of names) folder = await folder.getDirectoryHandle(name, { create });
+  return folder;
+}
+
+/** Splits a path into the names of its folders and the name of its file. */
+export function splitPath(path: string): [folders: string[], name: string] {
+  if (path.includes('\\')) throw new LakeError('InvalidInput', `A browser allows no backslash in "${path}". Use "/".`);
+  const names = checkPath(path).split('/');
+  return [names.slice(0, -1), names[names.length - 1]];
+}
+
+/** Reads and lists a folder through its handle: one that the user picked, or one in the origin's file system. */
+export class DirectoryReader {
+  readonly #location: string;
+  readonly #root: () => Promise<FileSystemDirectoryHandle>;
+  /** Opening a file costs more than reading a range of it. A `File` holds no lock, and fails once it is outdated. */
+  readonly #opened = new Map<string, Promise<File | undefined>>();
+
+  constructor(location: string, root: () => Promise<FileSystemDirectoryHandle>) {
+    this.#location = location;
+    this.#root = root;
+  }
+
+  read(path: string, request: ReadRequest = {}): Promise<Bytes | undefined> {
+    const { range, fresh } = request;
+    const subject = nameOf(this.#location, path);
+    return access(subject, request, async () => {
+      for (let attempt = 1; ; attempt++) {
+        const file = await (range && !fresh && attempt === 1 ? this.#reuse(path, range.end) : this.#open(path));
+        try {
+          return file && (await readBlob(file, range, subject));
+        } catch (error) {
+          if (attempt === READ_ATTEMPTS || !OUTDATED.includes(kindOf(error))) throw error;
+          this.#opened.delete(path);
+        }
+      }
+    });
+  }
+
+  list(folder: string, request: ListRequest = {}): Promise<Listing> {
+    return access(nameOf(this.#location, folder), request, async () => {
+      const handle = await unless(ABSENT, this.#folder(folder === '' ? [] : splitPath(folder).flat()));
+      return listTree(handle ? await entriesOf(handle) : [], folder, request);
+    });
+  }
+
+  async #folder(names: readonly string[]): Promise<FileSystemDirectoryHandle> {
+    return descend(await this.#root(), names);
+  }
+
+  #open(path: string): Promise<File | undefined> {
+    const [folders, name] = splitPath(path);
+    const opening = this.#folder(folders).then(async (folder) => (await folder.getFileHandle(name)).getFile());
+    return unless(ABSENT, opening);
+  }
+
+  async #reuse(path: string, end: number): Promise<File | undefined> {
+    // Only a read of bytes that the file had can reveal that it is outdated.
+    const kept = await this.#opened.get(path)?.catch(() => undefined);
+    if (kept && end <= kept.size) return kept;
+    const opening = this.#open(path);
+    this.#opened.set(path, opening);
+    const [oldest] = this.#opened.keys();
+    if (this.#opened.size > FILES_KEPT_OPEN) this.#opened.delete(oldest);
+    return opening;
+  }
+}
+
+async function entriesOf(folder: FileSystemDirectoryHandle): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  const collect = async () => {
+    for await (const [name, handle] of folder.entries()) {
+      // Chromium shows the swap file of a stream that is being written.
+      if (isTemporary(name) || name.endsWith('.crswap')) continue;
+      if (handle.kind === 'directory') entries.push({ name, entries: () => entriesOf(handle) });
+      else entries.push({ name, describe: () => describe(handle) });
+    }
+  };
+  await unless(ABSENT, collect());
+  return entries;
+}
+
+async function describe(handle: FileSystemFileHandle) {
+  const file = await unless(ABSENT, handle.getFile());
+  return file && { size: file.size, modified: file.lastModified };
+}

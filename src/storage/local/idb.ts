@@ -1,0 +1,124 @@
+import { type DBSchema, type IDBPDatabase, type IDBPObjectStore, openDB } from 'idb';
+import { LakeError } from '../../model/errors.ts';
+import { type Address, locationOf } from '../address.ts';
+import { sameBytes } from '../bytes.ts';
+import { listFlat } from '../listing.ts';
+import { checkPath, nameOf, prefixOf } from '../paths.ts';
+import type { Bytes, ListRequest, Store, StoredFile } from '../store.ts';
+import { access, readBlob } from './access.ts';
+
+const DATABASE = 'lakelet';
+/** The layout is described in docs/storage.md. A change to it takes a new version, and a step in `upgrade`. */
+const LAYOUT_VERSION = 1;
+
+interface FileRecord {
+  /** A range of a Blob is read without loading the rest, unlike one of an ArrayBuffer. */
+  readonly content: Blob;
+  readonly modified: number;
+}
+
+interface Layout extends DBSchema {
+  /** By the path that follows `idb://`. */
+  files: { key: string; value: FileRecord };
+}
+
+/** The character after `/`: every key inside the folder `a` sorts below `a0`. */
+const AFTER_SLASH = '0';
+
+let connection: Promise<IDBPDatabase<Layout>> | undefined;
+
+/** A folder of files that are kept as records in IndexedDB. */
+export function openIdbStore(address: Address): Store {
+  const location = locationOf(address);
+  const base = prefixOf(address.segments.join('/'));
+  const keyOf = (path: string) => base + checkPath(path);
+  return {
+    location,
+    remote: false,
+    fixed: false,
+    keepsCommitTimes: false,
+    read(path, request = {}) {
+      const subject = nameOf(location, path);
+      return access(subject, request, async () => {
+        const record = await (await connect()).get('files', keyOf(path));
+        return record && readBlob(record.content, request.range, subject);
+      });
+    },
+    list: (folder, request = {}) =>
+      access(nameOf(location, folder), request, async () =>
+        listFlat(await scan(base, folder, request), folder, request),
+      ),
+    writer: {
+      put: (path, bytes, context = {}) =>
+        access(nameOf(location, path), context, async () => {
+          await change((files) => files.put(recordOf(bytes), keyOf(path)));
+        }),
+      putIfAbsent(path, bytes) {
+        const subject = nameOf(location, path);
+        return access(subject, {}, async () => {
+          const existing = await change(async (files) => {
+            const record = await files.get(keyOf(path));
+            if (record === undefined) await files.add(recordOf(bytes), keyOf(path));
+            return record;
+          });
+          return existing === undefined || sameBytes(await readBlob(existing.content, undefined, subject), bytes);
+        });
+      },
+      delete: (paths, context = {}) =>
+        access(location, context, async () => {
+          await change((files) => Promise.all(paths.map(keyOf).map((key) => files.delete(key))));
+        }),
+      now: async () => Date.now(),
+    },
+  };
+}
+
+function connect(): Promise<IDBPDatabase<Layout>> {
+  if (typeof indexedDB === 'undefined') {
+    throw new LakeError('Unsupported', 'There is no IndexedDB here. Outside a browser, use a path on the disk.');
+  }
+  const forget = () => {
+    connection = undefined;
+  };
+  connection ??= openDB<Layout>(DATABASE, LAYOUT_VERSION, {
+    upgrade: (database) => void database.createObjectStore('files'),
+    // An open connection would keep another tab from upgrading or deleting the database.
+    blocking(_current, _wanted, event) {
+      forget();
+      if (event.target instanceof IDBDatabase) event.target.close();
+    },
+    terminated: forget,
+  }).catch((error) => {
+    forget();
+    throw error;
+  });
+  return connection;
+}
+
+function recordOf(bytes: Bytes): FileRecord {
+  return { content: new Blob([bytes]), modified: Date.now() };
+}
+
+type WritableFiles = IDBPObjectStore<Layout, ['files'], 'files', 'readwrite'>;
+
+/** Runs `edit` in a transaction of its own, and resolves when that is on the disk. */
+async function change<T>(edit: (files: WritableFiles) => Promise<T>): Promise<T> {
+  const transaction = (await connect()).transaction('files', 'readwrite', { durability: 'strict' });
+  const [result] = await Promise.all([(async () => edit(transaction.store))(), transaction.done]);
+  return result;
+}
+
+/** The files that a listing needs. Unless it is recursive, the first file of each folder stands for the rest. */
+async function scan(base: string, folder: string, { recursive, after = '' }: ListRequest): Promise<StoredFile[]> {
+  const prefix = base + prefixOf(folder);
+  const [, from] = [prefix, base + after].sort();
+  const files: StoredFile[] = [];
+  let cursor = await (await connect()).transaction('files').store.openCursor(IDBKeyRange.lowerBound(from, true));
+  while (cursor?.key.startsWith(prefix)) {
+    const { key, value } = cursor;
+    files.push({ path: key.slice(base.length), size: value.content.size, modified: value.modified });
+    const slash = recursive ? -1 : key.indexOf('/', prefix.length);
+    cursor = await (slash < 0 ? cursor.continue() : cursor.continue(key.slice(0, slash) + AFTER_SLASH));
+  }
+  return files;
+}

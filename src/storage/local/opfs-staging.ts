@@ -1,0 +1,71 @@
+import { LakeError } from '../../model/errors.ts';
+import { temporaryName } from '../paths.ts';
+import type { Bytes } from '../store.ts';
+
+/** What a file handle offers in a worker, beyond what TypeScript declares for a page. */
+export interface StagedFile extends FileSystemFileHandle {
+  move(folder: FileSystemDirectoryHandle, name: string): Promise<void>;
+  createSyncAccessHandle(): Promise<{ write(bytes: Bytes): number; flush(): void; close(): void }>;
+}
+
+/** At the top of the origin's file system, so that nothing half-written ever lies in a table's folder. */
+const STAGING_FOLDER = temporaryName('staging');
+
+/**
+ * Writes `bytes` to a durable temporary file, and deletes it unless `place` resolves to `true`, having moved it away.
+ * A lock of the file's name marks it as in use, and the browser releases that when the writer dies.
+ */
+export function withStagedFile(
+  root: FileSystemDirectoryHandle,
+  bytes: Bytes,
+  place: (file: StagedFile) => Promise<boolean>,
+): Promise<boolean> {
+  const name = temporaryName();
+  return navigator.locks.request(name, async () => {
+    const staging = await root.getDirectoryHandle(STAGING_FOLDER, { create: true });
+    let isPlaced = false;
+    try {
+      const file = await staging.getFileHandle(name, { create: true });
+      if (!canStage(file)) {
+        throw new LakeError('Unsupported', 'This browser cannot write to opfs:// from here. Use an idb:// location.');
+      }
+      await fill(file, bytes);
+      isPlaced = await place(file);
+      return isPlaced;
+    } finally {
+      if (!isPlaced) await discard(staging, name);
+    }
+  });
+}
+
+/** Deletes the temporary files of writers that died. */
+export async function sweepStagedFiles(root: FileSystemDirectoryHandle): Promise<void> {
+  try {
+    const staging = await root.getDirectoryHandle(STAGING_FOLDER);
+    for await (const name of staging.keys()) {
+      await navigator.locks.request(name, { ifAvailable: true }, (lock) => lock && discard(staging, name));
+    }
+  } catch {
+    // The folder does not exist before the first write, and no write depends on the sweep.
+  }
+}
+
+function canStage(file: FileSystemFileHandle): file is StagedFile {
+  return 'move' in file && 'createSyncAccessHandle' in file;
+}
+
+async function fill(file: StagedFile, bytes: Bytes): Promise<void> {
+  const handle = await file.createSyncAccessHandle();
+  try {
+    // A full disk shows as a short write, where a full quota throws.
+    if (handle.write(bytes) !== bytes.length) throw new DOMException('The write fell short.', 'QuotaExceededError');
+    handle.flush();
+  } finally {
+    handle.close();
+  }
+}
+
+/** A file that cannot be deleted now is left to a later sweep. */
+function discard(staging: FileSystemDirectoryHandle, name: string): Promise<void> {
+  return staging.removeEntry(name).catch(() => {});
+}
