@@ -3,8 +3,9 @@ import { LakeError } from '../model/errors.ts';
 import { type DataType, MAX_DECIMAL_PRECISION } from '../model/types.ts';
 import { isValid, sliceBits, unpackBits } from './bitmap.ts';
 import { type BytesColumn, type FixedValues, fixedArrayOf, type Validity } from './column.ts';
-import { columnError, misfit, type Place } from './place.ts';
+import { columnError, Misfit, type Place } from './place.ts';
 import { sliceOffsets } from './take.ts';
+import { MILLIS_PER_DAY } from './values.ts';
 import { resizeWords } from './words.ts';
 
 /** Some rows of Arrow data. A slice's buffers start at its first row, except the bitmaps, which need `data.offset`. */
@@ -21,7 +22,6 @@ interface ViewConstructor<T> {
 }
 
 const MAX_OFFSET = 2 ** 31 - 1;
-const MILLIS_PER_DAY = 86_400_000n;
 
 export function malformed(place: Place, problem: string): LakeError {
   return columnError(place, `The Arrow data is malformed: ${problem}. Check how it was built.`, 'InvalidInput');
@@ -129,7 +129,7 @@ export function fixedValuesOf(span: Span, type: DataType): FixedValues {
 
 /** Fails for a value, unless it only fills the slot of a null. */
 function refuse({ place }: Span, index: number, problem: string): void {
-  if (place.rowOf(index) !== undefined) throw misfit(place, index, problem);
+  if (place.rowOf(index) !== undefined) throw new Misfit(place, index, problem);
 }
 
 function widenUnsigned(span: Span): FixedValues {
@@ -152,9 +152,10 @@ function widenUnsigned(span: Span): FixedValues {
 }
 
 function daysOf(span: Span): Int32Array {
+  const day = BigInt(MILLIS_PER_DAY);
   return Int32Array.from(viewOf(span, BigInt64Array), (millis, i) => {
-    const days = BigInt.asIntN(32, millis / MILLIS_PER_DAY);
-    if (days * MILLIS_PER_DAY !== millis) {
+    const days = BigInt.asIntN(32, millis / day);
+    if (days * day !== millis) {
       refuse(span, i, `${millis} ms is not a UTC midnight that DATE can hold. Convert the column to a timestamp.`);
     }
     return Number(days);

@@ -1,4 +1,6 @@
 import { type ErrorCode, LakeError } from '../model/errors.ts';
+import { suggest } from '../model/names.ts';
+import type { Field } from '../model/types.ts';
 import { isValid } from './bitmap.ts';
 import type { Validity } from './column.ts';
 
@@ -39,10 +41,21 @@ function listHolding(offsets: Int32Array, item: number): number {
   return low;
 }
 
-/** The error for the `index`th value at a place. */
-export function misfit(place: Place, index: number, problem: string, code: ErrorCode = 'SchemaMismatch'): LakeError {
-  const column = place.path === '' ? '' : `, column "${place.path}"`;
-  return new LakeError(code, `rows[${place.rowOf(index)}]${column}: ${problem}`);
+/** A value that is refused. */
+export class Misfit extends LakeError {
+  /** The message without the row and column. */
+  readonly problem: string;
+
+  constructor(place: Place, index: number, problem: string, code: ErrorCode = 'SchemaMismatch') {
+    super(code, `rows[${place.rowOf(index)}]${place.path === '' ? '' : `, column "${place.path}"`}: ${problem}`);
+    this.problem = problem;
+  }
+}
+
+/** Says that the fields at a place lack a name, and which one may be meant. */
+export function noSuchField({ path }: Place, fields: readonly Field[], name: string): string {
+  const names = fields.map((field) => field.name);
+  return `${path === '' ? 'The table has no column' : 'The struct has no field'} "${name}". ${suggest(name, names)}`;
 }
 
 /** The error for a column as a whole. */

@@ -1,0 +1,137 @@
+import { LakeError } from '../model/errors.ts';
+import type { Literal } from '../model/sql.ts';
+import {
+  arrayOf,
+  BINARY,
+  BOOLEAN,
+  type DataType,
+  DOUBLE,
+  decimal,
+  type Field,
+  field,
+  LONG,
+  MAX_DECIMAL_PRECISION,
+  MAX_NESTING,
+  mapOf,
+  STRING,
+  structOf,
+  TIMESTAMP,
+  VARIANT,
+  VOID,
+} from '../model/types.ts';
+import { asDecimal } from './from-leaves.ts';
+import { columnFromValues } from './from-rows.ts';
+import { asBytes, describe, isList, isRecord, leafLiteral, TOO_DEEP, whyUnstorable } from './inspect.ts';
+import { fieldPlace, itemPlace, Misfit, type Place, rowsFrom } from './place.ts';
+import { scalarsOf } from './scalars.ts';
+import { checkRows, splitLists, splitMaps, splitRecords } from './split.ts';
+import { Decimal, Variant } from './values.ts';
+
+/** Objects with more keys between them are surely maps, and as a struct would cost keys times rows. */
+const MAX_INFERRED_FIELDS = 10_000;
+
+/** The nullable fields that hold all of the rows, in the order of their first mention. Only nulls give VOID. */
+export function inferFields(rows: readonly object[]): Field[] {
+  const place = rowsFrom(0);
+  checkRows(rows, place);
+  return fieldsFor(rows, place, true);
+}
+
+/** The typed value of a SQL parameter. */
+export function toLiteral(value: unknown): Literal {
+  if (value === undefined) {
+    throw new LakeError('InvalidInput', 'A SQL parameter is undefined. Check its name, or pass null for NULL.');
+  }
+  const leaf = leafLiteral(value);
+  if (leaf) return leaf;
+  try {
+    const place = rowsFrom(0);
+    const type = typeFor([value], place, true);
+    return { type, value: scalarsOf(columnFromValues([value], type, place))[0] };
+  } catch (error) {
+    throw error instanceof Misfit ? new LakeError('InvalidInput', `A SQL parameter: ${error.problem}`) : error;
+  }
+}
+
+function fieldsFor(records: readonly unknown[], place: Place, outermost = false): Field[] {
+  const names: string[] = [];
+  const positions = new Map<string, number>();
+  const split = splitRecords(records, place, (key, index) => {
+    const position = positions.get(key.toLowerCase()) ?? names.push(key) - 1;
+    positions.set(key.toLowerCase(), position);
+    if (position < MAX_INFERRED_FIELDS) return position;
+    const problem = `The objects have over ${MAX_INFERRED_FIELDS} different keys. Give a schema with a MAP or VARIANT.`;
+    throw new Misfit(place, index, problem, 'LimitExceeded');
+  });
+  return names.map((name, i) => field(name, typeFor(split[i] as unknown[], fieldPlace(place, name), outermost)));
+}
+
+type Kind = DataType | 'number' | 'list' | 'map' | 'record';
+
+function kindOf(value: unknown): Kind | undefined {
+  if (typeof value === 'string') return STRING;
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Decimal) return 'number';
+  if (typeof value === 'boolean') return BOOLEAN;
+  if (value instanceof Date) return TIMESTAMP;
+  if (value instanceof Variant) return VARIANT;
+  if (value instanceof Map) return 'map';
+  if (asBytes(value)) return BINARY;
+  if (isList(value)) return 'list';
+  return isRecord(value) ? 'record' : undefined;
+}
+
+function commonKind(values: readonly unknown[], place: Place): Kind {
+  const first = values.findIndex((value) => value !== null);
+  if (first < 0) return VOID;
+  const common = kindOf(values[first]);
+  for (let index = first; index < values.length; index++) {
+    const value = values[index];
+    if (value === null) continue;
+    const kind = kindOf(value);
+    if (kind === undefined) throw new Misfit(place, index, whyUnstorable(value));
+    if (kind === common) continue;
+    const origin = place.rowOf(first) === place.rowOf(index) ? '' : ` of rows[${place.rowOf(first)}]`;
+    const both = `${describe(value)} and ${describe(values[first])}${origin}`;
+    throw new Misfit(place, index, `No one type holds both ${both}. Convert one of them, or use a VARIANT.`);
+  }
+  return common as Kind;
+}
+
+function typeFor(values: readonly unknown[], place: Place, outermost = false): DataType {
+  const kind = commonKind(values, place);
+  if (typeof kind !== 'string') return kind;
+  if (kind === 'number') return numericType(values);
+  // Depth first and beforehand: level by level, a list that holds itself twice would double at each step.
+  const tooDeep = outermost ? values.findIndex((value) => nestsDeeper(value, MAX_NESTING)) : -1;
+  if (tooDeep >= 0) throw new Misfit(place, tooDeep, TOO_DEEP);
+  if (kind === 'record') return structOf(fieldsFor(values, place));
+  if (kind === 'list') {
+    const { offsets, items } = splitLists(values as (ArrayLike<unknown> | null)[]);
+    return arrayOf(typeFor(items, itemPlace(place, 'array', offsets)));
+  }
+  const split = splitMaps((values as (Map<unknown, unknown> | null)[]).map((map) => map && [...map]));
+  const entryPlace = itemPlace(place, 'map', split.offsets);
+  return mapOf(
+    typeFor(split.keys, fieldPlace(entryPlace, 'key')),
+    typeFor(split.values, fieldPlace(entryPlace, 'value')),
+  );
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (levels < 0) return true;
+  const deeper = (child: unknown) => nestsDeeper(child, levels - 1);
+  if (Array.isArray(value)) return value.some(deeper);
+  if (value instanceof Map) return [...value].flat().some(deeper);
+  return isRecord(value) && Object.values(value).some(deeper);
+}
+
+/** A decimal takes the full precision, which leaves room for the rows that come later. */
+function numericType(values: readonly unknown[]): DataType {
+  const needsDecimal = (value: unknown) =>
+    typeof value === 'bigint' ? value !== BigInt.asIntN(64, value) : value instanceof Decimal;
+  if (values.some(needsDecimal)) {
+    const scale = values.reduce<number>((most, value) => Math.max(most, asDecimal(value)?.scale ?? 0), 0);
+    return decimal(MAX_DECIMAL_PRECISION, Math.min(scale, MAX_DECIMAL_PRECISION));
+  }
+  return values.some((value) => typeof value === 'number' && !Number.isSafeInteger(value)) ? DOUBLE : LONG;
+}
