@@ -46,7 +46,8 @@ function scaleUp(column: FixedColumn, to: DataType): FixedValues {
   return width === 1 ? converted(words, to) : new BigInt64Array(words.buffer);
 }
 
-function converted(numbers: ArrayLike<number>, to: DataType): FixedValues {
+/** Numbers in the typed array of a type that is narrower than 64 bits, or floating. */
+export function converted(numbers: ArrayLike<number>, to: DataType): FixedValues {
   const values = allocateFixed(to, numbers.length) as Float64Array;
   values.set(numbers);
   return values;

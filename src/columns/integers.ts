@@ -1,5 +1,5 @@
 import type { DataType, IntegerKind } from '../model/types.ts';
-import { fitsPrecision } from './decimal.ts';
+import { fitsPrecision, pow10 } from './decimal.ts';
 
 const BITS: Record<IntegerKind | 'date' | 'timestamp' | 'timestamp_ntz', number> = {
   byte: 8,
@@ -20,4 +20,11 @@ export function fitUnits(type: DataType, units: bigint): number | bigint | undef
   const bits = bitsOf(type);
   if (units !== BigInt.asIntN(bits, units)) return undefined;
   return bits === 64 ? units : Number(units);
+}
+
+/** The least and the greatest count of its units that a type holds. */
+export function unitRange(type: DataType): [bigint, bigint] {
+  if (type.kind === 'decimal') return [1n - pow10(type.precision), pow10(type.precision) - 1n];
+  const limit = 1n << BigInt(bitsOf(type) - 1);
+  return [-limit, limit - 1n];
 }

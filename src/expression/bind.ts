@@ -1,0 +1,103 @@
+import { asLakeError, LakeError } from '../model/errors.ts';
+import { fieldNamed, indexOfName, suggest } from '../model/names.ts';
+import type { SqlText } from '../model/sql.ts';
+import { BOOLEAN, type Field, typeName } from '../model/types.ts';
+import { call, castTo, unsuitedArguments } from './binding/build.ts';
+import { checkCollation } from './binding/collation.ts';
+import { FORMS, member, shift } from './binding/forms.ts';
+import { argsOf, constant, type Expr, perNode } from './expr.ts';
+import { FUNCTIONS } from './functions/call.ts';
+import { refuse } from './functions/signature.ts';
+import { parseExpression } from './parse.ts';
+import { errorAt, type Syntax } from './syntax/syntax.ts';
+
+/** BETWEEN and a few others repeat an argument, so nesting them doubles the work at each level. */
+const MAX_TERMS = 1_000_000;
+
+const termsOf: (expr: Expr) => number = perNode((expr: Expr) =>
+  argsOf(expr).reduce((sum, arg) => sum + termsOf(arg), 1),
+);
+
+/** What names mean while one expression is bound. */
+interface Scope {
+  readonly fields: readonly Field[];
+  /** What `now()` is, throughout the expression. */
+  readonly now: bigint;
+}
+
+/**
+ * Resolves names against the fields, checks types, inserts Spark's implicit casts and folds constants. A table alias
+ * such as `source.id` is a struct field named `source`: a struct column wraps a batch's columns at no cost.
+ */
+export function bind(syntax: Syntax, fields: readonly Field[]): Expr {
+  return bindNode(syntax, { fields, now: BigInt(Date.now()) * 1000n });
+}
+
+/** Parses and binds a condition. */
+export function bindPredicate(text: SqlText | string, fields: readonly Field[]): Expr {
+  const syntax = parseExpression(text);
+  const expr = bind(syntax, fields);
+  if (expr.type.kind === 'boolean' || expr.type.kind === 'void') return castTo(expr, BOOLEAN);
+  throw errorAt(
+    syntax.place,
+    `A condition must be BOOLEAN, and this is ${typeName(expr.type)}. Compare it with something.`,
+  );
+}
+
+function bindNode(syntax: Syntax, scope: Scope): Expr {
+  const interval = intervalOf(syntax);
+  const args = syntax.args.filter((arg) => arg !== interval).map((arg) => bindNode(arg, scope));
+  try {
+    const isMinus = syntax.kind === 'call' && syntax.name === '-';
+    const expr = interval ? shift(args[0], interval, isMinus ? -1 : 1) : combine(syntax, args, scope);
+    if (termsOf(expr) <= MAX_TERMS) return expr;
+    throw new LakeError('LimitExceeded', `This expands to more than ${MAX_TERMS} terms. Simplify it.`);
+  } catch (error) {
+    const { message, code } = asLakeError(error);
+    throw errorAt(syntax.place, message, code);
+  }
+}
+
+/** The interval of `time + interval`, `interval + time` or `time - interval`. */
+function intervalOf(syntax: Syntax): (Syntax & { kind: 'interval' }) | undefined {
+  if (syntax.kind !== 'call' || (syntax.name !== '+' && syntax.name !== '-')) return undefined;
+  const [left, right] = syntax.args;
+  if (right.kind === 'interval') return right;
+  return left.kind === 'interval' && syntax.name === '+' ? left : undefined;
+}
+
+function combine(syntax: Syntax, args: readonly Expr[], scope: Scope): Expr {
+  switch (syntax.kind) {
+    case 'literal':
+      return { kind: 'literal', type: syntax.type, value: syntax.value, origin: syntax.origin };
+    case 'interval':
+      return refuse('An interval can only be added to, or subtracted from, a date or timestamp.');
+    case 'name':
+      return resolve(syntax.parts, scope);
+    case 'cast': {
+      const expr = castTo(args[0], syntax.to, syntax.mode);
+      return expr.kind === 'literal' ? constant(expr.type, expr.value) : expr;
+    }
+    case 'call':
+      return invoke(syntax.name, args, scope);
+  }
+}
+
+function resolve([first, ...rest]: readonly string[], scope: Scope): Expr {
+  // Standard SQL writes these two without parentheses.
+  const isClock = /^current_(?:date|timestamp)$/i.test(first) && indexOfName(scope.fields, first) < 0;
+  if (isClock && rest.length === 0) return invoke(first.toLowerCase(), [], scope);
+  const { name, type, collation } = fieldNamed(scope.fields, first);
+  return rest.reduce<Expr>(member, { kind: 'column', type, path: [name], ...(collation && { collation }) });
+}
+
+function invoke(name: string, args: readonly Expr[], { now }: Scope): Expr {
+  if (!FORMS.has(name) && !FUNCTIONS.has(name)) {
+    const known = [...FORMS.keys(), ...FUNCTIONS.keys()].filter((each) => /^\w+$/.test(each));
+    throw new LakeError('Unsupported', `Lakelet has no function "${name}". ${suggest(name, known.sort())}`);
+  }
+  checkCollation(name, args);
+  const formed = FORMS.get(name)?.(args, now);
+  if (formed === undefined && !FUNCTIONS.has(name)) throw unsuitedArguments(name, args);
+  return formed ?? call(name, args);
+}
