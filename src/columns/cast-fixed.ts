@@ -1,17 +1,13 @@
-import { type DataType, isFloating, isInteger, isTimestamp } from '../model/types.ts';
-import { ansiCast, scaleOf } from './cast-scalar.ts';
+import { type DataType, isFloating, isTimestamp } from '../model/types.ts';
+import { ansiCast, isExactNumber, scaleOf } from './cast-scalar.ts';
 import { allocateFixed, type FixedColumn, type FixedValues, fixedColumn } from './column.ts';
-import { fitsPrecision } from './decimal.ts';
+import { DOUBLE_DIGITS, fitsPrecision } from './decimal.ts';
 import { extremesOf } from './extremes.ts';
 import { SECONDS_PER_DAY } from './temporal.ts';
 import { doublesOfWords, integerWords, multiplyWords, resizeWords, widthOf, wordsOf } from './words.ts';
 
-/** Every integer of this many digits is a double, and comes back from a double. */
-const DOUBLE_DIGITS = 15;
 /** The greatest power of ten that is a double. */
 const MAX_EXACT_POWER = 22;
-
-const isExactNumber = (type: DataType): boolean => isInteger(type) || type.kind === 'decimal';
 
 /** A cast as a loop over the buffer, or `undefined` where there is no such loop or a row might fail. */
 export function castFixed(column: FixedColumn, to: DataType, exact: boolean): FixedColumn | undefined {

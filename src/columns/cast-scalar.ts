@@ -17,6 +17,8 @@ import { formatScalar, parseScalar, shortestFloat } from './text.ts';
 /** Casts one non-null value, or gives `undefined` where the cast fails. */
 export type ScalarCast = (value: Scalar) => Scalar | undefined;
 
+export const isExactNumber = (type: DataType): boolean => isNumeric(type) && !isFloating(type);
+
 export const isDatetime = (type: DataType): boolean => type.kind === 'date' || isTimestamp(type);
 
 /** Whether Spark, in ANSI mode, allows the cast for any value at all. */
@@ -51,7 +53,7 @@ export function ansiCast(from: DataType, to: DataType): ScalarCast {
     const toDouble = (value: Scalar) => Number(scale === 0 ? value : formatDecimal(value as bigint, scale));
     return to.kind === 'float' ? (value) => Math.fround(toDouble(value)) : toDouble;
   }
-  if (isFloating(from)) return (value) => (Number.isFinite(value) ? fromFloating(value as number, to) : undefined);
+  if (isFloating(from)) return (value) => fromFloating(value as number, to);
   if (to.kind === 'decimal') return (value) => fitUnits(to, rescale(BigInt(value as bigint), scale, to.scale));
   const [up, down] = [pow10(scaleOf(to)), pow10(scale)];
   // A time before the epoch belongs to the second that began before it; other fractions are dropped.
@@ -60,7 +62,8 @@ export function ansiCast(from: DataType, to: DataType): ScalarCast {
 }
 
 function fromFloating(value: number, to: DataType): Scalar | undefined {
-  if (to.kind === 'decimal') return parseScalar(to, String(value));
+  // Even in ANSI mode, NaN and the infinities become a null DECIMAL.
+  if (to.kind === 'decimal') return Number.isFinite(value) ? parseScalar(to, String(value)) : null;
   const units = Math.trunc(value * 10 ** scaleOf(to));
   return Number.isFinite(units) ? fitUnits(to, BigInt(units)) : undefined;
 }
@@ -75,7 +78,7 @@ export function exactCast(from: DataType, to: DataType): ScalarCast {
   const keeps = from.kind === 'string' ? keepsText(to) : keepsValue(from, to);
   return (value) => {
     const result = cast(value);
-    return result !== undefined && keeps(value, result) ? result : undefined;
+    return result !== undefined && result !== null && keeps(value, result) ? result : undefined;
   };
 }
 

@@ -134,7 +134,8 @@ function attemptPrimitive(column: FlatColumn, to: DataType, exact: boolean): Att
     failed ||= scalar === undefined;
     scalars[row] = scalar ?? null;
   }
-  const failureAt: FailureAt = (row) => (scalars[row] === null ? describeFailure(read(row), from, to) : undefined);
+  const failureAt: FailureAt = (row) =>
+    scalars[row] === null && castScalar(read(row)) === undefined ? describeFailure(read(row), from, to) : undefined;
   return { result: columnOf(to, scalars), failureAt: failed ? failureAt : undefined };
 }
 

@@ -1,4 +1,5 @@
 import { MAX_DECIMAL_PRECISION } from '../model/types.ts';
+import { trimmed } from './trim.ts';
 
 /** The number `unscaled / 10 ** scale`. */
 export interface Decimal {
@@ -8,6 +9,9 @@ export interface Decimal {
 
 /** Room for every double written out in full, and little enough that no text makes a huge bigint. */
 const MAX_DIGITS = 1100;
+
+/** Every decimal of up to this many digits has a double of its own, and comes back from it. */
+export const DOUBLE_DIGITS = 15;
 
 const POWERS = Array.from({ length: 2 * MAX_DECIMAL_PRECISION + 1 }, (_, n) => 10n ** BigInt(n));
 
@@ -19,7 +23,7 @@ const DECIMAL_TEXT = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?$/;
 
 /** Reads `12`, `-.50` or `1.2e-3` exactly. The scale is that of the text, and never negative. */
 export function parseDecimal(text: string): Decimal | undefined {
-  const parts = DECIMAL_TEXT.exec(text.trim());
+  const parts = DECIMAL_TEXT.exec(trimmed(text));
   if (parts === null) return undefined;
   const [, sign, whole, fraction = '', exponent = '0'] = parts;
   const scale = fraction.length - Number(exponent);

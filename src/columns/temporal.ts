@@ -1,3 +1,4 @@
+import { trimmed } from './trim.ts';
 import { zoneOffsetAtLocal } from './zones.ts';
 
 export const SECONDS_PER_DAY = 86_400;
@@ -58,37 +59,63 @@ export const dayOfTimestamp = (micros: bigint): number => Number(floorDivide(mic
 export const timeOfDay = (micros: bigint): number =>
   Number(micros - floorDivide(micros, MICROS_PER_DAY) * MICROS_PER_DAY);
 
-const DATE_TEXT = /^([+-]?\d{4,7})(?:-(\d\d?)(?:-(\d\d?)(?:[ T].*)?)?)?$/s;
+/** The numbers at the start of a text, from the year down to the microsecond. */
+interface Fields {
+  readonly values: number[];
+  /** How many of them the text gave. */
+  readonly given: number;
+  readonly rest: string;
+}
 
-const TIMESTAMP_TEXT =
-  /^([+-]?\d{4,6})(?:-(\d\d?)(?:-(\d\d?)(?:[ T](\d\d?)(?::(\d\d?)(?::(\d\d?)(?:\.(\d{0,6})\d*)?([^\d.].*)?)?)?)?)?)?$/;
+const SEPARATORS = '--T::.';
+const DAY = 2;
+const SECOND = 5;
+const FRACTION = 6;
+
+/** Reads up to the field `last`. A regular expression takes three times as long, and this runs for every row. */
+function scanFields(text: string, last: number): Fields | undefined {
+  const values = [0, 1, 1, 0, 0, 0, 0];
+  let at = text[0] === '-' || text[0] === '+' ? 1 : 0;
+  for (let field = 0; ; field++, at++) {
+    let value = 0;
+    let digits = 0;
+    for (; at < text.length; at++, digits++) {
+      const digit = text.charCodeAt(at) - 0x30;
+      if (digit < 0 || digit > 9) break;
+      if (field !== FRACTION || digits < 6) value = value * 10 + digit;
+    }
+    if (field === FRACTION) for (; digits < 6; digits++) value *= 10;
+    else if (field === 0 ? digits < 4 || digits > 7 : digits < 1 || digits > 2) return undefined;
+    values[field] = field === 0 && text[0] === '-' ? -value : value;
+    const continues = at < text.length && (text[at] === SEPARATORS[field] || (field === DAY && text[at] === ' '));
+    if (field === last || !continues) return { values, given: field + 1, rest: text.slice(at) };
+  }
+}
 
 /** Days since the epoch, from `yyyy[-m[-d]]`. As in Spark, what follows a space or `T` is ignored. */
 export function parseDate(text: string): number | undefined {
-  const parts = DATE_TEXT.exec(text.trim());
-  return parts ? daysOfParts(parts) : undefined;
+  const fields = scanFields(trimmed(text), DAY);
+  if (fields === undefined) return undefined;
+  const { values, given, rest } = fields;
+  return rest === '' || (given > DAY && /^[ T]/.test(rest))
+    ? checkedDaysOf(values[0], values[1], values[2])
+    : undefined;
 }
-
-const daysOfParts = (parts: RegExpExecArray): number | undefined =>
-  checkedDaysOf(+parts[1], +(parts[2] ?? 1), +(parts[3] ?? 1));
 
 /**
  * Microseconds since the epoch, from `yyyy[-m[-d[ h[:m[:s[.fraction][zone]]]]]]`, with a space or `T` before the time.
  * Without a zone the time is UTC. A TIMESTAMP_NTZ keeps the clock's reading, and so ignores the zone.
  */
 export function parseTimestamp(text: string, zones: 'apply' | 'ignore' = 'apply'): bigint | undefined {
-  const parts = TIMESTAMP_TEXT.exec(text.trim());
-  if (parts === null) return undefined;
-  const days = daysOfParts(parts);
-  const hour = +(parts[4] ?? 0);
-  const minute = +(parts[5] ?? 0);
-  const second = +(parts[6] ?? 0);
+  const fields = scanFields(trimmed(text), FRACTION);
+  if (fields === undefined || (fields.rest !== '' && fields.given <= SECOND)) return undefined;
+  const [year, month, day, hour, minute, second, fraction] = fields.values;
+  const days = checkedDaysOf(year, month, day);
   if (days === undefined || hour > 23 || minute > 59 || second > 59) return undefined;
   const local = days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second;
-  const offset = parts[8] === undefined ? 0 : zoneOffsetAtLocal(parts[8].trim(), local);
+  const offset = fields.rest === '' ? 0 : zoneOffsetAtLocal(trimmed(fields.rest), local);
   if (offset === undefined) return undefined;
   const seconds = zones === 'apply' ? local - offset : local;
-  const fraction = parts[7] ? +parts[7] * 10 ** (6 - parts[7].length) : 0;
   const rounded = seconds * 1e6 + fraction;
   if (Math.abs(rounded) < 2 ** 52) return BigInt(rounded);
   const micros = BigInt(seconds) * MICROS_PER_SECOND + BigInt(fraction);

@@ -2,6 +2,7 @@ import type { DataType, Scalar } from '../model/types.ts';
 import { formatDecimal, parseDecimal, rescale } from './decimal.ts';
 import { fitUnits } from './integers.ts';
 import { formatDate, formatTimestamp, parseDate, parseTimestamp } from './temporal.ts';
+import { trimmed } from './trim.ts';
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
@@ -17,16 +18,16 @@ export function parseScalar(type: DataType, text: string): Scalar | undefined {
     case 'binary':
       return encoder.encode(text);
     case 'boolean':
-      if (/^(?:t|true|y|yes|1)$/i.test(text.trim())) return true;
-      return /^(?:f|false|n|no|0)$/i.test(text.trim()) ? false : undefined;
+      if (/^(?:t|true|y|yes|1)$/i.test(trimmed(text))) return true;
+      return /^(?:f|false|n|no|0)$/i.test(trimmed(text)) ? false : undefined;
     case 'byte':
     case 'short':
     case 'integer':
     case 'long':
-      return INTEGER_TEXT.test(text.trim()) ? fitUnits(type, BigInt(text)) : undefined;
+      return INTEGER_TEXT.test(trimmed(text)) ? fitUnits(type, BigInt(trimmed(text))) : undefined;
     case 'float':
     case 'double': {
-      const value = parseFloating(text.trim());
+      const value = parseFloating(trimmed(text));
       return value !== undefined && type.kind === 'float' ? Math.fround(value) : value;
     }
     case 'decimal': {
@@ -48,7 +49,7 @@ function parseFloating(text: string): number | undefined {
   const parts = FLOATING_TEXT.exec(text);
   if (parts) return Number(parts[1]);
   if (/^[+-]?inf(?:inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;
-  return /^nan$/i.test(text) ? Number.NaN : undefined;
+  return /^nan$/i.test(text) || /^[+-]NaN$/.test(text) ? Number.NaN : undefined;
 }
 
 /** What Spark's cast to STRING makes of a value. A null, which is met inside nested values, is `null`. */

@@ -1,4 +1,4 @@
-const FIXED_ZONE = /^(?:UTC|GMT|UT)?(?:([+-])(\d\d?)(?::(\d\d?)(?::(\d\d))?|(\d\d)(\d\d)?)?)?$/;
+const FIXED_ZONE = /^(?:UTC|GMT|UT)?(?:([+-])(\d\d?)(?::(\d\d?)(?::(\d\d))?|(?<=\d\d)(\d\d)(\d\d)?)?)?$/;
 const MAX_OFFSET = 18 * 3600;
 const DAY = 24 * 3600;
 /** The seconds either side of the epoch that a `Date` can hold. */

@@ -1,10 +1,10 @@
 import { asLakeError, LakeError } from '../model/errors.ts';
 import { fieldNamed, indexOfName, suggest } from '../model/names.ts';
 import type { SqlText } from '../model/sql.ts';
-import { BOOLEAN, type Field, typeName } from '../model/types.ts';
+import { BOOLEAN, type Field, STRING, typeName } from '../model/types.ts';
 import { call, castTo, unsuitedArguments } from './binding/build.ts';
 import { checkCollation } from './binding/collation.ts';
-import { FORMS, member, shift } from './binding/forms.ts';
+import { FORMS, shift } from './binding/forms.ts';
 import { argsOf, constant, type Expr, perNode } from './expr.ts';
 import { FUNCTIONS } from './functions/call.ts';
 import { refuse } from './functions/signature.ts';
@@ -88,6 +88,7 @@ function resolve([first, ...rest]: readonly string[], scope: Scope): Expr {
   const isClock = /^current_(?:date|timestamp)$/i.test(first) && indexOfName(scope.fields, first) < 0;
   if (isClock && rest.length === 0) return invoke(first.toLowerCase(), [], scope);
   const { name, type, collation } = fieldNamed(scope.fields, first);
+  const member = (whole: Expr, part: string) => invoke('[]', [whole, constant(STRING, part)], scope);
   return rest.reduce<Expr>(member, { kind: 'column', type, path: [name], ...(collation && { collation }) });
 }
 

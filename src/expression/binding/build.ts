@@ -17,7 +17,7 @@ const ONE_ROW = { fields: [], columns: [], length: 1 };
 
 export const isNullConstant = (expr: Expr): boolean => expr.kind === 'literal' && expr.value === null;
 
-export const typeList = (args: readonly Expr[]): string =>
+const typeList = (args: readonly Expr[]): string =>
   args
     .slice(0, 8)
     .map(({ type }) => typeName(type))
@@ -58,7 +58,7 @@ export function not(expr: Expr): Expr {
 
 export const isNull = (expr: Expr): Expr => fold({ kind: 'isNull', type: BOOLEAN, args: [expr] });
 
-export function requireCommonType(values: readonly Expr[]): DataType {
+function requireCommonType(values: readonly Expr[]): DataType {
   return commonType(values) ?? refuse(`These values have no type in common: ${typeList(values)}. Cast them to one.`);
 }
 
@@ -94,5 +94,9 @@ export function call(name: string, args: readonly Expr[]): Expr {
 }
 
 export function unsuitedArguments(name: string, args: readonly Expr[]): LakeError {
+  if (name === '[]') {
+    const advice = 'A STRUCT has fields by name, an ARRAY items by number, and a MAP values by key.';
+    return new LakeError('InvalidInput', `${typeName(args[0].type)} has no such part. ${advice}`);
+  }
   return new LakeError('InvalidInput', `${name} does not take (${typeList(args)}). Check the arguments, or cast them.`);
 }

@@ -35,6 +35,7 @@ export function compare(operator: Comparison, left: Expr, right: Expr): Expr {
 
 function compareWithPosition(operator: Comparison, subject: Expr, { value, side }: Position): Expr {
   const against = (actual: Comparison, bound: Scalar) => comparison(actual, subject, constant(subject.type, bound));
+  if (operator === '=' && typeof value === 'boolean') return value ? subject : not(subject);
   if (side === 'at') return against(operator, value);
   if (operator === '=') return never(subject);
   if (operator === '!=') return not(never(subject));

@@ -53,8 +53,6 @@ function subscript(whole: Expr, part: Expr): Expr {
   return { kind: 'column', type, path: [...whole.path, name], ...(collation && { collation }) };
 }
 
-export const member = (whole: Expr, name: string): Expr => subscript(whole, text(name));
-
 /** The common patterns become tests that need no matcher and that statistics can answer. */
 function like(args: readonly Expr[]): Expr {
   const general = call('like', args);
@@ -85,7 +83,8 @@ export function shift(time: Expr, { months, micros, hasTime }: Interval, directi
   if (isNumeric(time.type)) refuse('An interval can be added only to a date or timestamp.');
   const start = time.type.kind === 'timestamp_ntz' ? time : castTo(time, TIMESTAMP);
   const moved = add('MICROSECOND', micros, add('MONTH', BigInt(months), start));
-  return time.type.kind === 'date' && !hasTime ? castTo(moved, DATE) : moved;
+  const keepsType = time.type.kind === 'string' || (time.type.kind === 'date' && !hasTime);
+  return keepsType ? castTo(moved, time.type) : moved;
 }
 
 function subtractDates(left: Expr, right: Expr): Expr | undefined {

@@ -2,8 +2,8 @@
  * Spark compares a column with a constant in a type that holds both. Moving the constant to the column's type gives
  * the same answers without casting a row, and leaves a comparison that statistics can be held against.
  */
-import { isDatetime, scaleOf } from '../../columns/cast-scalar.ts';
-import { type Decimal, fitsPrecision, parseDecimal, pow10 } from '../../columns/decimal.ts';
+import { isDatetime, isExactNumber, scaleOf } from '../../columns/cast-scalar.ts';
+import { type Decimal, DOUBLE_DIGITS, fitsPrecision, parseDecimal, pow10 } from '../../columns/decimal.ts';
 import { fitUnits, unitRange } from '../../columns/integers.ts';
 import { floorDivide, MICROS_PER_DAY } from '../../columns/temporal.ts';
 import { type DataType, isFloating, isInteger, isNumeric, type Scalar, sameType } from '../../model/types.ts';
@@ -16,13 +16,9 @@ export interface Position {
   readonly side: 'at' | 'above' | 'below';
 }
 
-/** Decimals of up to this many digits stay apart as doubles. */
-const DOUBLE_DIGITS = 15;
-
 /** Places a constant that is not null in `type`, or gives `undefined` where the two must meet in `common`. */
 export function positionIn(type: DataType, common: DataType, literal: Constant): Position | undefined {
-  const isExact = (each: DataType) => isInteger(each) || each.kind === 'decimal';
-  if (isExact(type) && isExact(literal.type) && isExact(common)) {
+  if ([type, literal.type, common].every(isExactNumber)) {
     return ofDecimal(type, { unscaled: BigInt(literal.value as bigint), scale: scaleOf(literal.type) });
   }
   const value = valueAs(literal, common);

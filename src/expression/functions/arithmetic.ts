@@ -65,16 +65,17 @@ function loopOf(operator: Operator, factors: readonly number[], type: DataType):
   return (operands, validity) => calculate(operator, operands as FixedColumn[], factors, type, validity);
 }
 
-/** Integers and decimals: each side is scaled up so that plain integer arithmetic gives the result at `scale`. */
+/** The digits to append to each side so that integer arithmetic gives the result, and the scale that this then has. */
+function alignment(operator: Operator, a: number, b: number, wanted: number): [number, number, number] {
+  if (operator === '*') return [0, 0, a + b];
+  if (operator === '/') return [wanted + b, a, wanted];
+  const common = Math.max(a, b);
+  return [common - a, common - b, operator === 'div' ? 0 : common];
+}
+
+/** Arithmetic on integers and decimals. */
 function exact(operator: Operator, params: readonly DataType[], type: DataType): Signature {
-  const [a, b] = params.map(scaleOf);
-  const aligned = Math.max(a, b);
-  const [shiftA, shiftB, scale] =
-    operator === '*'
-      ? [0, 0, a + b]
-      : operator === '/'
-        ? [scaleOf(type) + b, a, scaleOf(type)]
-        : [aligned - a, aligned - b, operator === 'div' ? 0 : aligned];
+  const [shiftA, shiftB, scale] = alignment(operator, scaleOf(params[0]), scaleOf(params[1]), scaleOf(type));
   const factors = [pow10(shiftA), pow10(shiftB)];
   const run = (x: bigint | number, y: bigint | number) =>
     checked(type, rescale(EXACT[operator](BigInt(x) * factors[0], BigInt(y) * factors[1]), scale, scaleOf(type)));

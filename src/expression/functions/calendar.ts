@@ -1,4 +1,12 @@
-import { civilOf, dayOfTimestamp, daysInMonth, daysOf, MICROS_PER_DAY, timeOfDay } from '../../columns/temporal.ts';
+import {
+  civilOf,
+  dayOfTimestamp,
+  daysInMonth,
+  daysOf,
+  MICROS_PER_DAY,
+  SECONDS_PER_DAY,
+  timeOfDay,
+} from '../../columns/temporal.ts';
 import type { TimeUnit } from '../time-units.ts';
 
 const modulo = (value: number, divisor: number): number => ((value % divisor) + divisor) % divisor;
@@ -42,6 +50,18 @@ export function unitsBetween(unit: TimeUnit, start: bigint, end: bigint): bigint
     return midnightOf((year * 12 + month) * 32 + day) + BigInt(timeOfDay(micros));
   });
   return (to - from) / midnightOf(32 * unit.months);
+}
+
+/** Whole between the same day of two months, or their last days. Otherwise a month counts as 31 days. */
+export function monthsBetween(end: bigint, start: bigint, rounds = true): number {
+  const [to, from] = [end, start].map((micros) => {
+    const days = dayOfTimestamp(micros);
+    return { ...civilOf(days), isLast: days === lastDayOfMonth(days), seconds: Math.floor(timeOfDay(micros) / 1e6) };
+  });
+  const whole = (to.year - from.year) * 12 + to.month - from.month;
+  if (to.day === from.day || (to.isLast && from.isLast)) return whole;
+  const months = whole + ((to.day - from.day) * SECONDS_PER_DAY + to.seconds - from.seconds) / (31 * SECONDS_PER_DAY);
+  return rounds ? Math.round(months * 1e8) / 1e8 : months;
 }
 
 /** The start of the year, week, hour or other unit that a time is in. */

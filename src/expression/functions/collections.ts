@@ -90,7 +90,7 @@ export const COLLECTIONS: Definitions = {
   element_at: either(itemOfArray(1, 'refuse'), valueOfMap),
   try_element_at: either(itemOfArray(1, 'null'), valueOfMap),
   'size cardinality': ([list, ...rest]) =>
-    (list?.type.kind === 'array' || list?.type.kind === 'map') && rest.length === 0
+    list && /^(?:array|map|void)$/.test(list.type.kind) && rest.length === 0
       ? { params: [list.type], type: INTEGER, run: (items: Scalar[]) => items.length }
       : undefined,
   array_contains: arrayContains,

@@ -4,7 +4,6 @@ import {
   checkedDaysOf,
   civilOf,
   dayOfTimestamp,
-  floorDivide,
   MICROS_PER_SECOND,
   padded,
   timeOfDay,
@@ -190,5 +189,5 @@ export const DATE_PATTERNS: Definitions = {
   from_unixtime: formatting(LONG, (seconds) => checked(TIMESTAMP, seconds * MICROS_PER_SECOND) as bigint, 1),
   to_date: parsing(DATE, dayOfTimestamp),
   to_timestamp: parsing(TIMESTAMP, (micros) => checked(TIMESTAMP, micros)),
-  'unix_timestamp to_unix_timestamp': parsing(LONG, (micros) => floorDivide(micros, MICROS_PER_SECOND)),
+  'unix_timestamp to_unix_timestamp': parsing(LONG, (micros) => micros / MICROS_PER_SECOND),
 };

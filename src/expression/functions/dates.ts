@@ -9,8 +9,10 @@ import {
 } from '../../columns/temporal.ts';
 import { zoneOffsetAt, zoneOffsetAtLocal } from '../../columns/zones.ts';
 import {
+  BOOLEAN,
   DATE,
   type DataType,
+  DOUBLE,
   decimal,
   INTEGER,
   isInteger,
@@ -28,6 +30,7 @@ import {
   lastDayOfMonth,
   midnightOf,
   minuteOf,
+  monthsBetween,
   quarterOf,
   secondOf,
   truncate,
@@ -137,6 +140,7 @@ export const DATES: Definitions = {
   date_sub: addingDays(-1),
   'datediff date_diff': fixed([DATE, DATE], INTEGER, (end: number, start: number) => checked(INTEGER, end - start)),
   add_months: fixed([DATE, INTEGER], DATE, (days: number, months: number) => checked(DATE, addMonths(days, months))),
+  months_between: fixed([TIMESTAMP, TIMESTAMP, BOOLEAN], DOUBLE, monthsBetween, 2),
   last_day: fixed([DATE], DATE, (days: number) => checked(DATE, lastDayOfMonth(days))),
   timestampadd: withUnit((unit, time) =>
     fixed([STRING, LONG, time], time, (_unit: string, count: bigint, micros: bigint) =>

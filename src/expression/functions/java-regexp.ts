@@ -29,7 +29,7 @@ const PIECE = /\\Q(.*?)(?:\\E|$)|\\p\{\w+\}|\\.|\[\^?\]?|\{\d+(?:,\d*)?\}|&&|./g
 export function javaRegExp(pattern: string): RegExp {
   const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   let inClass = false;
-  const translate = (piece: string, literal: string | undefined): string => {
+  const translate = (piece: string, literal: string | undefined, at: number, whole: string): string => {
     if (literal !== undefined) return Array.from(literal, quoted).join('');
     if (CLASSES[piece]) return inClass ? CLASSES[piece] : `[${CLASSES[piece]}]`;
     if (/^\\[^a-z\d]/i.test(piece)) return quoted(piece.slice(1));
@@ -41,7 +41,8 @@ export function javaRegExp(pattern: string): RegExp {
     }
     if (inClass) {
       inClass = piece !== ']';
-      return piece;
+      // After a class such as \w, Java takes a hyphen for itself.
+      return piece === '-' && /\\[dsw]/i.test(whole.slice(at - 2, at)) ? quoted(piece) : piece;
     }
     if (piece === ']' || piece === '}') return quoted(piece);
     return piece === '$' && !flags.includes('m') ? END_OF_LAST_LINE : (ANCHORS[piece] ?? piece);

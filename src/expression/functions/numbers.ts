@@ -68,7 +68,8 @@ function toWhole(floating: (value: number) => number, divide: Divide): Definitio
   return either(
     ([value, ...rest]) => {
       const from = value?.type;
-      if (rest.length > 0 || from === undefined) return undefined;
+      if (from === undefined) return undefined;
+      if (rest.length > 0) return from.kind === 'decimal' ? rounding(divide)([value, ...rest]) : undefined;
       if (from.kind === 'long') return { params: [from], type: from, run: (units: bigint) => units };
       if (from.kind !== 'decimal') return undefined;
       const type = from.scale === 0 ? from : decimal(from.precision - from.scale + 1, 0);

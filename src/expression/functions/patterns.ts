@@ -1,8 +1,7 @@
-import type { DataType } from '../../model/types.ts';
-import { arrayOf, BOOLEAN, INTEGER, STRING } from '../../model/types.ts';
+import { arrayOf, BOOLEAN, type DataType, INTEGER, type Scalar, STRING } from '../../model/types.ts';
 import { javaRegExp } from './java-regexp.ts';
 import { likeMatcher, likeSegments } from './like.ts';
-import { compiledOnce, type Definition, type Definitions, fixed, type Run, refuse } from './signature.ts';
+import { compiledOnce, type Definition, type Definitions, fixed, refuse } from './signature.ts';
 
 const like: Definition = (args) => {
   const escapeArg = args.at(2);
@@ -16,7 +15,7 @@ const like: Definition = (args) => {
 /** A function of a string, a regular expression and `more`, of which the first `required` must be given. */
 function matching(
   type: DataType,
-  run: (text: string, regexp: RegExp, more: never) => ReturnType<Run>,
+  run: (text: string, regexp: RegExp, more: never) => Scalar,
   more: DataType[] = [],
   required = 0,
 ): Definition {

@@ -6,7 +6,7 @@ import { coerces } from '../coercion.ts';
 import type { Expr } from '../expr.ts';
 
 /** Computes one row. Each function declares the scalars that its own parameter types stand for. */
-export type Run = (...args: never[]) => Scalar;
+type Run = (...args: never[]) => Scalar;
 
 /** How a function treats arguments of certain types. */
 export interface Signature {

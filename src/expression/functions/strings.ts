@@ -5,6 +5,8 @@ import { coerces, commonType } from '../coercion.ts';
 import { hasAffix } from '../kernels/compare.ts';
 import { amended, type Definition, type Definitions, either, fixed, given, refuse } from './signature.ts';
 
+const encoder = new TextEncoder();
+
 /** The longest string that `repeat` and padding will make. */
 const MAX_GROWN_LENGTH = 2 ** 24;
 
@@ -23,6 +25,15 @@ function spanOf(size: number, position: number, length = Infinity): [number, num
   const start = position > 0 ? position - 1 : position < 0 ? size + position : 0;
   return [Math.max(start, 0), Math.max(start + length, 0)];
 }
+
+const substring = (text: string, position: number, length?: number): string =>
+  sliceOf(text, ...spanOf(lengthOf(text), position, length));
+
+const subarray = (bytes: Uint8Array, position: number, length?: number): Uint8Array =>
+  bytes.subarray(...spanOf(bytes.length, position, length));
+
+const replace = (text: string, sought: string, replacement = ''): string =>
+  sought === '' ? text : text.split(sought).join(replacement);
 
 function repeat(text: string, times: number): string {
   if (text.length * times > MAX_GROWN_LENGTH) {
@@ -58,7 +69,9 @@ const trimming = (sides: 'both' | 'start' | 'end') =>
     fixed([STRING, STRING], STRING, (unwanted: string, text: string) => trim(sides, text, unwanted)),
   );
 
-function locate(sought: string, text: string, from = 1): number {
+function locate(sought: string | null, text: string | null, from: number | null = 1): number | null {
+  if (from === null) return 0;
+  if (sought === null || text === null) return null;
   if (from < 1) return 0;
   if (sought === '') return 1;
   const index = text.indexOf(sought, sliceOf(text, 0, from - 1).length);
@@ -115,6 +128,10 @@ const concatWithSeparator: Definition = (args) => {
   return suits ? { params, type: STRING, run, takesNulls: true } : undefined;
 };
 
+const reverseArray = given('array', (args) =>
+  fixed([args[0].type], args[0].type, (items: Scalar[]) => items.toReversed())(args),
+);
+
 const hexOf = (bytes: Uint8Array): string =>
   Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0'))
     .join('')
@@ -128,24 +145,13 @@ export const STRINGS: Definitions = {
   'lower lcase': mapping((text) => text.toLowerCase()),
   initcap: mapping((text) => text.toLowerCase().replace(/(?<=^| )./gsu, (first) => first.toUpperCase())),
   'length len char_length character_length': either(given('binary', byteCount), fixed([STRING], INTEGER, lengthOf)),
-  octet_length: byteCount,
+  octet_length: either(
+    byteCount,
+    fixed([STRING], INTEGER, (text: string) => encoder.encode(text).length),
+  ),
   'substring substr': either(
-    given(
-      'binary',
-      fixed(
-        [BINARY, INTEGER, INTEGER],
-        BINARY,
-        (bytes: Uint8Array, position: number, length?: number) =>
-          bytes.subarray(...spanOf(bytes.length, position, length)),
-        2,
-      ),
-    ),
-    fixed(
-      [STRING, INTEGER, INTEGER],
-      STRING,
-      (text: string, position: number, length?: number) => sliceOf(text, ...spanOf(lengthOf(text), position, length)),
-      2,
-    ),
+    given('binary', fixed([BINARY, INTEGER, INTEGER], BINARY, subarray, 2)),
+    fixed([STRING, INTEGER, INTEGER], STRING, substring, 2),
   ),
   left: fixed([STRING, INTEGER], STRING, (text: string, count: number) => sliceOf(text, 0, Math.max(count, 0))),
   right: fixed([STRING, INTEGER], STRING, (text: string, count: number) => (count > 0 ? sliceOf(text, -count) : '')),
@@ -158,16 +164,14 @@ export const STRINGS: Definitions = {
   lpad: padding((text, fill) => fill + text),
   rpad: padding((text, fill) => text + fill),
   repeat: fixed([STRING, INTEGER], STRING, repeat),
-  reverse: mapping((text) => [...text].reverse().join('')),
-  replace: fixed(
-    [STRING, STRING, STRING],
-    STRING,
-    (text: string, sought: string, replacement = '') => (sought === '' ? text : text.split(sought).join(replacement)),
-    2,
+  reverse: either(
+    mapping((text) => [...text].reverse().join('')),
+    reverseArray,
   ),
+  replace: fixed([STRING, STRING, STRING], STRING, replace, 2),
   translate: fixed([STRING, STRING, STRING], STRING, translate),
   instr: fixed([STRING, STRING], INTEGER, (text: string, sought: string) => locate(sought, text)),
-  'locate position': fixed([STRING, STRING, INTEGER], INTEGER, locate, 2),
+  'locate position': amended(fixed([STRING, STRING, INTEGER], INTEGER, locate, 2), { takesNulls: true }),
   startswith: affix('start', (text, part) => text.startsWith(part)),
   endswith: affix('end', (text, part) => text.endsWith(part)),
   contains: fixed([STRING, STRING], BOOLEAN, (text: string, part: string) => text.includes(part)),

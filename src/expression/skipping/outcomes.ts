@@ -89,8 +89,8 @@ function ofComparison(operator: Comparison, a: Range, b: Range): Uint8Array {
   const [above, reachesUp] = (['>', '>='] as const).map((test) => mayHold(test, a.max, b.min, sets.length));
   const wanted = ORDERS[operator];
   for (let i = 0; i < sets.length; i++) {
-    // A NaN lies outside the bounds, above everything. It can equal only a value that reaches up past the others.
-    const equal = (reachesDown[i] | b.mayHaveNaN[i]) & (reachesUp[i] | a.mayHaveNaN[i]);
+    // A NaN lies outside the bounds: above every other value, and equal only to another NaN.
+    const equal = (reachesDown[i] & reachesUp[i]) | (a.mayHaveNaN[i] & b.mayHaveNaN[i]);
     const possible = (below[i] | b.mayHaveNaN[i]) * LESS + equal * EQUAL + (above[i] | a.mayHaveNaN[i]) * GREATER;
     const orders = possible * (a.mayHaveValue[i] & b.mayHaveValue[i]);
     sets[i] =

@@ -1,13 +1,14 @@
 import { cast } from '../../columns/cast.ts';
 import { isDatetime } from '../../columns/cast-scalar.ts';
 import type { Column } from '../../columns/column.ts';
-import { nullColumn } from '../../columns/scalars.ts';
+import { columnOf, nullColumn } from '../../columns/scalars.ts';
 import type { ColumnStatistics, Statistics } from '../../columns/statistics.ts';
 import { LakeError } from '../../model/errors.ts';
 import { isFloating, isNumeric } from '../../model/types.ts';
 import { evaluateOver } from '../evaluate.ts';
 import { type Expr, keyOf, type Operation, type Reference, referencesOf } from '../expr.ts';
-import { inverted, presence } from '../kernels/operands.ts';
+import { compareOperands } from '../kernels/compare.ts';
+import { inverted, markWhere, presence } from '../kernels/operands.ts';
 
 /** What an expression's values may be in each container. The bounds may be single values that stand for all. */
 export type Range = Exclude<ColumnStatistics, { exact: Column }>;
@@ -30,13 +31,13 @@ export class Ranges {
 
   /** The one value that an expression has in each container, where its columns have one and nothing fails. */
   exact(expr: Expr): Column | undefined {
-    const columnOf = (reference: Reference) => {
+    const valuesOf = (reference: Reference) => {
       const known = this.#statisticsOf(reference);
       return known && 'exact' in known ? known.exact : undefined;
     };
-    if (!referencesOf(expr).every(columnOf)) return undefined;
+    if (!referencesOf(expr).every(valuesOf)) return undefined;
     try {
-      return evaluateOver(expr, this.length, (reference) => columnOf(reference) as Column);
+      return evaluateOver(expr, this.length, (reference) => valuesOf(reference) as Column);
     } catch (error) {
       // Whether a row reaches what failed is for the scan to find out.
       if (error instanceof LakeError) return undefined;
@@ -46,18 +47,7 @@ export class Ranges {
 
   of(expr: Expr): Range {
     const exact = this.exact(expr);
-    if (exact) {
-      // NaN needs no flag here: it is the bounds themselves, and sorts as the greatest.
-      const isUniform = exact.validity === null;
-      const mayHaveValue = isUniform ? this.#always : presence(exact, this.length);
-      return {
-        min: exact,
-        max: exact,
-        mayHaveValue,
-        mayHaveNull: isUniform ? this.#never : inverted(mayHaveValue),
-        mayHaveNaN: this.#never,
-      };
-    }
+    if (exact) return this.#ofValues(exact);
     if (expr.kind === 'cast' && keepsOrder(expr)) return this.#ofCast(expr);
     const known = expr.kind === 'column' ? this.#statisticsOf(expr) : undefined;
     const unbounded = nullColumn(expr.type, 1);
@@ -69,6 +59,14 @@ export class Ranges {
       mayHaveNaN: this.#always,
     };
     return isFloating(expr.type) ? range : { ...range, mayHaveNaN: this.#never };
+  }
+
+  #ofValues(values: Column): Range {
+    const mayHaveValue = values.validity === null ? this.#always : presence(values, this.length);
+    const mayHaveNull = values.validity === null ? this.#never : inverted(mayHaveValue);
+    const nans = isFloating(values.type) && compareOperands('=', values, columnOf(values.type, [Number.NaN]));
+    const mayHaveNaN = nans ? markWhere(new Uint8Array(this.length), nans, true) : this.#never;
+    return { min: values, max: values, mayHaveValue, mayHaveNull, mayHaveNaN };
   }
 
   #ofCast({ args: [arg], type }: Operation): Range {
