@@ -57,15 +57,31 @@ export function countNulls({ validity, length }: { validity: Validity; length: n
 
 /** The rows at which a mask of one byte per row is set. */
 export function rowsOfMask(mask: Uint8Array): Rows {
-  let count = 0;
-  for (let row = 0; row < mask.length; row++) count += mask[row];
-  const rows = new Uint32Array(count);
+  const rows = new Uint32Array(countSet(mask));
+  if (rows.length * SPARSE < mask.length) {
+    for (let next = 0, row = -1; next < rows.length; next++) rows[next] = row = mask.indexOf(1, row + 1);
+    return rows;
+  }
   // Writing every row and advancing only on a hit leaves no branch to mispredict.
-  for (let row = 0, next = 0; next < count; row++) {
+  for (let row = 0, next = 0; next < rows.length; row++) {
     rows[next] = row;
     next += mask[row];
   }
   return rows;
+}
+
+/** With fewer hits than one in this many rows, the native search for each beats a loop over all. */
+const SPARSE = 32;
+
+/** Adds up four bytes at a time: the multiplication gathers their sum in the top byte. */
+function countSet(mask: Uint8Array): number {
+  const view = new DataView(mask.buffer, mask.byteOffset, mask.length);
+  let count = 0;
+  let row = 0;
+  for (const end = mask.length - 3; row < end; row += 4)
+    count += Math.imul(view.getInt32(row, true), 0x01010101) >>> 24;
+  for (; row < mask.length; row++) count += mask[row];
+  return count;
 }
 
 /** The rows from `start` up to, and not including, `end`. */

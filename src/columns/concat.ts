@@ -1,5 +1,5 @@
 import { type DataType, type Field, fieldsOf, itemType } from '../model/types.ts';
-import { allBits, bitAt, clearBit } from './bitmap.ts';
+import { allBits, bitAt, clearBit, rowRange } from './bitmap.ts';
 import {
   allocateFixed,
   type Batch,
@@ -8,11 +8,12 @@ import {
   type FixedColumn,
   type FlatColumn,
   type ListColumn,
+  type Rows,
   type StructColumn,
   slotsOf,
   type Validity,
 } from './column.ts';
-import { flatten } from './take.ts';
+import { flatten, take } from './take.ts';
 
 /** Columns of one type, end to end. A single column is returned as it is. */
 export function concat(type: DataType, columns: readonly Column[]): Column {
@@ -91,4 +92,13 @@ function concatOffsets(parts: readonly (BytesColumn | ListColumn)[], length: num
     at += rows;
   }
   return joined;
+}
+
+/** A column with other values in some sorted rows: `values` has one for each. */
+export function replaceRows(column: Column, rows: Rows, values: Column): Column {
+  if (rows.length === 0) return column;
+  if (rows.length === column.length) return values;
+  const sources = rowRange(0, column.length);
+  for (let i = 0; i < rows.length; i++) sources[rows[i]] = column.length + i;
+  return take(concat(column.type, [column, values]), sources);
 }

@@ -1,3 +1,4 @@
+import { type Field, fieldsOf } from '../model/types.ts';
 import { bitAt, intersectValidity, noBits, sliceBits } from './bitmap.ts';
 import {
   allocateFixed,
@@ -13,6 +14,7 @@ import {
   type Validity,
 } from './column.ts';
 import { nullColumn } from './scalars.ts';
+import { wordsOf } from './words.ts';
 
 /** The given rows of a column, in their order, in new buffers. A dictionary column keeps sharing its dictionary. */
 export function take(column: FlatColumn, rows: Rows): FlatColumn;
@@ -46,8 +48,6 @@ function takeValidity(validity: Validity, rows: Rows): Validity {
   for (let i = 0; i < rows.length; i++) taken[i >>> 3] |= bitAt(validity, rows[i]) << (i & 7);
   return taken;
 }
-
-const wordsOf = (array: ArrayBufferView) => new Int32Array(array.buffer, array.byteOffset, array.byteLength / 4);
 
 function takeFixed({ type, values }: FixedColumn, rows: Rows) {
   const taken = allocateFixed(type, rows.length);
@@ -167,4 +167,13 @@ export function childOf(column: Column, index: number): Column {
   const { children, validity } = flatten(column) as StructColumn;
   const child = children[index];
   return validity === null ? child : { ...child, validity: intersectValidity(validity, child.validity) };
+}
+
+/** The column, or the field nested in structs, that some names lead to. */
+export function columnAt({ fields, columns }: Batch, [name, ...rest]: readonly string[]): Column {
+  const position = (within: readonly Field[], wanted: string) => within.findIndex((field) => field.name === wanted);
+  return rest.reduce(
+    (column, child) => childOf(column, position(fieldsOf(column.type), child)),
+    columns[position(fields, name)],
+  );
 }

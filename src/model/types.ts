@@ -179,3 +179,23 @@ export function typeName(type: DataType): string {
 export function quoteName(name: string): string {
   return /^[A-Za-z_]\w*$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``;
 }
+
+/** The fields, and every field nested in them through structs, arrays and maps. */
+export function allFields(fields: readonly Field[]): Field[] {
+  const inside = (type: DataType): Field[] => {
+    if (type.kind === 'array') return inside(type.element);
+    if (type.kind === 'map') return [...inside(type.key), ...inside(type.value)];
+    return type.kind === 'struct' ? allFields(type.fields) : [];
+  };
+  return fields.flatMap((child) => [child, ...inside(child.type)]);
+}
+
+/** The fields that some names lead through, from a column down its structs. It stops at a name that is not there. */
+export function fieldsAlong(fields: readonly Field[], [name, ...rest]: readonly string[]): Field[] {
+  const found = fields.find((candidate) => candidate.name === name);
+  if (found === undefined) return [];
+  return [found, ...(found.type.kind === 'struct' ? fieldsAlong(found.type.fields, rest) : [])];
+}
+
+/** The name that a field has in data files and statistics. */
+export const storedName = ({ physicalName, name }: Field): string => physicalName ?? name;

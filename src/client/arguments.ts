@@ -1,0 +1,79 @@
+import { toLiteral } from '../columns/infer.ts';
+import { parseTimestamp } from '../columns/temporal.ts';
+import type { Query } from '../engine/reading.ts';
+import { LakeError } from '../model/errors.ts';
+import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
+import { flattenSql, type SqlFragment, type SqlText } from '../model/sql.ts';
+import type { Moment, Version } from '../model/table.ts';
+
+/** Checks what callers pass, who may have no type checker, and puts it in the form that the engine takes. */
+
+/** A Spark SQL expression: text, or the `sql` tag, whose values are parameters. */
+export type Sql = string | SqlFragment;
+
+/** A `Date`, milliseconds since the epoch, or text such as `2027-01-02 10:00:00`, which is UTC unless it names a zone. */
+export type Time = Date | number | string;
+
+/** Any call can be aborted. It then rejects with the signal's reason. */
+export interface Abortable {
+  readonly signal?: AbortSignal;
+}
+
+export const invalid = (message: string): LakeError => new LakeError('InvalidInput', message);
+
+export const sqlOf = (text: Sql): SqlText => flattenSql(text, toLiteral);
+
+export const optionalSql = (text: Sql | undefined): SqlText | undefined =>
+  text === undefined ? undefined : sqlOf(text);
+
+export function checkNames(names: unknown, option: string): void {
+  if (names === undefined || (Array.isArray(names) && names.every((name) => typeof name === 'string'))) return;
+  throw invalid(`\`${option}\` has to be an array of column names, such as ['id'].`);
+}
+
+export function checkType(value: unknown, type: 'string' | 'boolean' | 'function', option: string): void {
+  if (value !== undefined && typeof value !== type) throw invalid(`\`${option}\` has to be a ${type}.`);
+}
+
+export function queryOf({ columns, where, limit, skipping }: Omit<Query, 'where'> & { where?: Sql }): Query {
+  checkNames(columns, 'columns');
+  checkCount(limit, 'limit');
+  checkType(skipping, 'boolean', 'skipping');
+  return { columns: columns && [...columns], where: optionalSql(where), limit, skipping };
+}
+
+export function momentOf({ version, timestamp }: { version?: Version; timestamp?: Time }): Moment {
+  if (version !== undefined && timestamp !== undefined) throw invalid('Give a `version` or a `timestamp`, not both.');
+  checkCount(version, 'version');
+  return timestamp === undefined ? { version } : { timestamp: millisOf(timestamp) };
+}
+
+function millisOf(time: Time): number {
+  const millis = typeof time === 'string' ? Number(parseTimestamp(time)) / 1000 : time?.valueOf();
+  if (typeof millis === 'number' && !Number.isNaN(new Date(millis).getTime())) return millis;
+  throw invalid(`"${time}" is not a time. Give a Date, milliseconds, or text such as "2027-01-02 10:00:00".`);
+}
+
+export const COMMIT_OPTIONS = ['signal', 'message', 'txn'];
+
+export function commitOptionsOf({ message, txn }: CommitOptions): CommitOptions {
+  checkType(message, 'string', 'message');
+  if (txn === undefined) return { message };
+  checkOptions(txn, '`txn`', ['appId', 'version', 'expected']);
+  const { appId, version, expected } = txn;
+  if (typeof appId !== 'string' || appId === '' || version === undefined)
+    throw invalid('`txn` needs an `appId` and a `version`.');
+  checkCount(version, 'txn.version');
+  checkCount(expected ?? undefined, 'txn.expected');
+  return { message, txn: { appId, version, expected } };
+}
+
+/** Table properties are text, so `true` and `10` are taken as they are written. */
+export function propertiesOf(properties: Readonly<Record<string, string | number | boolean>>): Record<string, string> {
+  if (typeof properties !== 'object' || properties === null) throw invalid('`properties` has to be an object.');
+  const entries = Object.entries(properties).map(([name, value]) => {
+    if (['string', 'number', 'boolean'].includes(typeof value)) return [name, String(value)];
+    throw invalid(`The property "${name}" has to be a string, a number or a boolean.`);
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,168 @@
+import type { Bridge, Host } from '../engine/bridge.ts';
+import type { Lent } from '../engine/call.ts';
+import type { Service } from '../engine/service.ts';
+import { unlessAborted } from '../model/concurrency.ts';
+import { asLakeError, hasCode, LakeError, messageOf } from '../model/errors.ts';
+import { type Outcome, outcomeOf, PendingCalls, type Thread, unwrap } from '../model/remote.ts';
+
+/** Starts an engine that calls back through `host`. */
+export type StartEngine = (host: Host) => Promise<Thread<Bridge>>;
+
+type Method = keyof Service;
+type ParamsOf<M extends Method> = Parameters<Service[M]> extends [] ? undefined : Parameters<Service[M]>[0];
+type ResultOf<M extends Method> = Awaited<ReturnType<Service[M]>>;
+type ItemOf<M extends Method> = ReturnType<Service[M]> extends AsyncGenerator<infer Item> ? Item : never;
+
+/** Makes a call's parameters. Functions that it lends can be called by the engine until the call has ended. */
+export type Params<M extends Method> = (lend: Lend) => ParamsOf<M>;
+export type Lend = <F extends (...args: never[]) => unknown>(callback: F | undefined) => Lent<F> | undefined;
+
+/** The page's end of the bridge. The engine starts on first use. */
+export class Connection {
+  readonly #start: StartEngine;
+  readonly #calls = new PendingCalls();
+  readonly #callbacks = new Map<number, (...args: never[]) => unknown>();
+  readonly #collector = new FinalizationRegistry<() => void>((release) => release());
+  #engine?: Promise<Thread<Bridge>>;
+  #nextId = 1;
+
+  constructor(start: StartEngine) {
+    this.#start = start;
+  }
+
+  /** For a call that changes nothing, and so can be given up at once. */
+  async read<M extends Method>(method: M, params: Params<M>, signal?: AbortSignal): Promise<ResultOf<M>> {
+    const call = this.#begin(signal);
+    try {
+      const sent = params(call.lend);
+      return (await unlessAborted(
+        this.#send((bridge) => bridge.call(call.id, method, sent)),
+        signal,
+      )) as ResultOf<M>;
+    } catch (error) {
+      throw call.explain(error);
+    } finally {
+      call.end();
+    }
+  }
+
+  /** For a call that may commit. An abort is only a request: the engine says whether it came in time. */
+  async write<M extends Method>(method: M, params: Params<M>, signal?: AbortSignal): Promise<ResultOf<M>> {
+    const call = this.#begin(signal);
+    const interrupted = ({ message }: LakeError) =>
+      new LakeError('CommitUnknown', `${message} The write may or may not have been committed: see the history.`);
+    try {
+      const sent = params(call.lend);
+      return (await this.#send((bridge) => bridge.call(call.id, method, sent), interrupted)) as ResultOf<M>;
+    } catch (error) {
+      throw hasCode(error, 'CommitUnknown') ? error : call.explain(error);
+    } finally {
+      call.end();
+    }
+  }
+
+  /** The engine works on the next item only when the one before has been taken. */
+  async *stream<M extends Method>(method: M, params: Params<M>, signal?: AbortSignal): AsyncGenerator<ItemOf<M>> {
+    const call = this.#begin(signal);
+    try {
+      for (let sent: unknown = params(call.lend); ; sent = undefined) {
+        signal?.throwIfAborted();
+        const next = await unlessAborted(
+          this.#send((bridge) => bridge.pull(call.id, method, sent)),
+          signal,
+        );
+        if (next.done) return;
+        yield next.value as ItemOf<M>;
+      }
+    } catch (error) {
+      throw call.explain(error);
+    } finally {
+      this.#abort(call.id);
+      call.end();
+    }
+  }
+
+  /** Lends a function for longer than one call. */
+  lend<F extends (...args: never[]) => unknown>(callback: F): Lent<F> {
+    this.#callbacks.set(this.#nextId, callback);
+    return this.#nextId++;
+  }
+
+  /** Lets the engine forget a handle once the object that stands for it has been collected. */
+  releaseWith(owner: object, handle: number): void {
+    this.#collector.register(owner, () => void this.read('release', () => handle).catch(() => {}));
+  }
+
+  async close(): Promise<void> {
+    this.#calls.end(new LakeError('InvalidInput', 'The lake has been closed.'));
+    this.#callbacks.clear();
+    (await this.#engine?.catch(() => undefined))?.terminate();
+  }
+
+  #begin(signal: AbortSignal | undefined) {
+    if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
+      throw new LakeError('InvalidInput', '`signal` has to be an AbortSignal, such as `controller.signal`.');
+    }
+    signal?.throwIfAborted();
+    const id = this.#nextId++;
+    const lent: number[] = [];
+    let callbackFailure: LakeError | undefined;
+    const abort = () => this.#abort(id);
+    signal?.addEventListener('abort', abort);
+    const lend: Lend = (callback) => {
+      if (callback === undefined) return undefined;
+      const guarded = async (...args: never[]) => {
+        try {
+          return await callback(...args);
+        } catch (error) {
+          callbackFailure ??= asLakeError(error, 'InvalidInput');
+          throw callbackFailure;
+        }
+      };
+      lent.push(this.lend(guarded));
+      return lent.at(-1);
+    };
+    return {
+      id,
+      lend,
+      /** A failure that began in the page is reported as the page had it, with its cause. */
+      explain: (error: unknown) => {
+        if (signal?.aborted) return signal.reason;
+        return callbackFailure?.message === messageOf(error) ? callbackFailure : asLakeError(error, 'InvalidInput');
+      },
+      end: () => {
+        signal?.removeEventListener('abort', abort);
+        for (const callback of lent) this.#callbacks.delete(callback);
+      },
+    };
+  }
+
+  #abort(id: number): void {
+    this.#engine?.then((engine) => engine.api.abort(id)).catch(() => {});
+  }
+
+  async #send<T>(
+    message: (bridge: Bridge) => Promise<Outcome<T>>,
+    interrupted?: (ending: LakeError) => LakeError,
+  ): Promise<T> {
+    return unwrap(await this.#calls.track(() => this.#connect().then((engine) => message(engine.api)), interrupted));
+  }
+
+  #connect(): Promise<Thread<Bridge>> {
+    if (this.#engine) return this.#engine;
+    const host: Host = (callback, args) => outcomeOf(() => this.#callbacks.get(callback)?.(...(args as never[])));
+    this.#engine = this.#start(host);
+    this.#engine.then(
+      async (engine) => {
+        const { message } = await engine.died;
+        this.#calls.end(new LakeError('Internal', `${message} Make a new Lake to go on.`));
+        engine.terminate();
+      },
+      // The network may be back for the next call.
+      () => {
+        this.#engine = undefined;
+      },
+    );
+    return this.#engine;
+  }
+}

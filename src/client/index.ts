@@ -1,0 +1,16 @@
+export type { RowOptions } from '../columns/to-rows.ts';
+export { Decimal, type Row, Timestamp, type Value, Variant } from '../columns/values.ts';
+export type { TableEntry } from '../engine/tables.ts';
+export { type ErrorCode, LakeError } from '../model/errors.ts';
+export type { AccessOptions, Location, S3Options, SignRequest } from '../model/location.ts';
+export type { AppTransaction, CommitOptions } from '../model/options.ts';
+export { type SqlFragment, sql } from '../model/sql.ts';
+export type { CommitResult, Freshness, HistoryEntry, Metrics, Progress, Version } from '../model/table.ts';
+export { type DataType, type Field, type Schema, typeName } from '../model/types.ts';
+export type { Sql, Time } from './arguments.ts';
+export type { Input, Rows } from './input.ts';
+export type { CreateOptions, LakeOptions, OpenOptions } from './lake.ts';
+export type { FileEntry, FilterOptions, ReadOptions } from './reader.ts';
+export { Result } from './result.ts';
+export { Snapshot } from './snapshot.ts';
+export { type ChangesOptions, type HistoryOptions, type SnapshotOptions, Table } from './table.ts';

@@ -1,0 +1,146 @@
+import { type Table as ArrowTable, type RecordBatch, tableFromIPC } from 'apache-arrow';
+import type { Batch } from '../columns/column.ts';
+import { concatBatches } from '../columns/concat.ts';
+import { batchesFromArrow } from '../columns/from-arrow.ts';
+import { batchFromRows } from '../columns/from-rows.ts';
+import { inferFields } from '../columns/infer.ts';
+import type { InputBatch, RowRequest, RowSource } from '../columns/row-source.ts';
+import { nullColumn } from '../columns/scalars.ts';
+import { flattenDeep, sliceBatch } from '../columns/take.ts';
+import { LakeError, messageOf } from '../model/errors.ts';
+import type { Field } from '../model/types.ts';
+import { BATCHES, Result } from './result.ts';
+
+/** Some rows: plain objects, an Arrow table or record batch, Arrow IPC bytes, or the result of a read. */
+export type Rows = readonly object[] | ArrowTable | RecordBatch | Uint8Array | ArrayBuffer | Result;
+
+/** What a write takes: rows, or any number of pieces or single rows as they come. */
+export type Input = Rows | Iterable<Rows | object> | AsyncIterable<Rows | object>;
+
+/** Rows are converted this many values at a time, so that the page stays responsive. */
+const VALUES_PER_BATCH = 256 * 1024;
+const ROWS_PER_ARROW_BATCH = 128 * 1024;
+/** Rows that come one by one are gathered, and types are inferred from so many of them. */
+const SINGLE_ROWS_PER_PIECE = 16 * 1024;
+
+/** Converts a write's input to columns as the engine asks for them. The caller's buffers are only ever copied. */
+export class InputReader {
+  readonly #batches: AsyncGenerator<InputBatch, undefined, undefined>;
+  #request: RowRequest = { fields: [], extend: false, computed: [] };
+  #firstRow = 0;
+
+  constructor(input: Input) {
+    if (!isPiece(input) && !isIterable(input)) {
+      const wrap =
+        typeof input === 'object' && input !== null && !('then' in input) ? ' Put a single row in an array.' : '';
+      throw new LakeError(
+        'InvalidInput',
+        `Give an array of rows, Arrow data, a result, or an iterable of those.${wrap}`,
+      );
+    }
+    this.#batches = this.#read(input);
+  }
+
+  readonly next: RowSource = async (request) => {
+    this.#request = request;
+    return (await this.#batches.next()).value;
+  };
+
+  /** Lets go of an iterable that was not read to its end. */
+  close(): void {
+    this.#batches.return(undefined).catch(() => {});
+  }
+
+  async *#read(input: Input): AsyncGenerator<InputBatch, undefined, undefined> {
+    for await (const piece of piecesOf(input)) {
+      if (Array.isArray(piece)) yield* this.#fromRows(piece);
+      else
+        for (const batch of columnsOf(piece as Exclude<Rows, readonly object[]>, this.#firstRow))
+          yield* this.#copy(batch);
+    }
+  }
+
+  *#fromRows(rows: readonly object[]): Generator<InputBatch> {
+    const { extend, computed, fields: known } = this.#request;
+    const fields = extend ? inferFields(rows, known) : known;
+    const size = Math.ceil(VALUES_PER_BATCH / Math.max(fields.length, 8));
+    for (let start = 0; start < rows.length; start += size) {
+      const some = rows.slice(start, start + size);
+      const omitted = new Map(computed.map((name) => [name, omissions(some, name)]));
+      const batch = batchFromRows(some, fields, this.#firstRow);
+      yield this.#numbered({ ...(extend ? withAllFields(batch, fields, known) : batch), omitted });
+    }
+  }
+
+  *#copy(batch: Batch): Generator<InputBatch> {
+    // Even a batch without rows brings its schema.
+    for (let start = 0; start === 0 || start < batch.length; start += ROWS_PER_ARROW_BATCH) {
+      const part = sliceBatch(batch, start, Math.min(start + ROWS_PER_ARROW_BATCH, batch.length));
+      yield this.#numbered({ ...part, columns: part.columns.map(flattenDeep) });
+    }
+  }
+
+  #numbered(batch: Omit<InputBatch, 'firstRow'>): InputBatch {
+    const firstRow = this.#firstRow;
+    this.#firstRow += batch.length;
+    return { ...batch, firstRow };
+  }
+}
+
+/** A new column that only later rows mention still belongs to the schema that the first batch gives. */
+function withAllFields(batch: Batch, fields: readonly Field[], known: readonly Field[]): Batch {
+  const kept = fields.filter((field, i) => i >= known.length || batch.fields.includes(field));
+  const columns = kept.map(
+    (field) => batch.columns[batch.fields.indexOf(field)] ?? nullColumn(field.type, batch.length),
+  );
+  return { fields: kept, columns, length: batch.length };
+}
+
+function omissions(rows: readonly object[], name: string): Uint8Array {
+  const lower = name.toLowerCase();
+  const gives = (row: object) =>
+    Object.entries(row ?? {}).some(([key, value]) => value !== undefined && key.toLowerCase() === lower);
+  return Uint8Array.from(rows, (row) => Number(!gives(row)));
+}
+
+/** By shape, as the caller's apache-arrow may be another copy. */
+const isArrow = (value: unknown): value is ArrowTable | RecordBatch =>
+  typeof (value as ArrowTable | undefined)?.getChildAt === 'function' && 'schema' in (value as object);
+
+const isBytes = (value: unknown) => value instanceof Uint8Array || value instanceof ArrayBuffer;
+
+const isPiece = (value: unknown): value is Rows =>
+  Array.isArray(value) || isArrow(value) || isBytes(value) || value instanceof Result;
+
+const isIterable = (value: unknown) =>
+  typeof value === 'object' && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value);
+
+async function* piecesOf(input: Input): AsyncGenerator<Rows> {
+  // An array is rows, unless it starts with a piece of another kind.
+  if (isPiece(input) && !(Array.isArray(input) && !Array.isArray(input[0]) && isPiece(input[0]))) return yield input;
+  let rows: object[] = [];
+  for await (const item of input as AsyncIterable<object>) {
+    if (!isPiece(item) && rows.push(item) < SINGLE_ROWS_PER_PIECE) continue;
+    if (rows.length > 0) yield rows;
+    rows = [];
+    if (isPiece(item)) yield item;
+  }
+  if (rows.length > 0) yield rows;
+}
+
+function columnsOf(piece: Exclude<Rows, readonly object[]>, firstRow: number): readonly Batch[] {
+  if (piece instanceof Result) return piece.numRows > 0 ? piece[BATCHES] : [concatBatches(piece.schema.fields, [])];
+  return batchesFromArrow(isArrow(piece) ? piece : parseIpc(piece), firstRow);
+}
+
+function parseIpc(bytes: Uint8Array | ArrayBuffer): ArrowTable {
+  try {
+    const table = tableFromIPC(new Uint8Array(bytes));
+    if (table.numCols === 0) throw new Error('no schema found');
+    return table;
+  } catch (cause) {
+    throw new LakeError('InvalidInput', `The bytes are not Arrow IPC, or are truncated (${messageOf(cause)}).`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,49 @@
+import { transfer } from 'comlink';
+import { buffersOf } from '../columns/column.ts';
+import { type Outcome, outcomeOf } from '../model/remote.ts';
+import { isTrap, startWasm, wasmBuffer } from '../parquet/wasm.ts';
+import { type DecodeResult, type DecodeTask, runDecodeTask } from '../scan/decode-task.ts';
+import { type EncodeResult, type EncodeTask, runEncodeTask } from '../scan/encode-task.ts';
+
+export interface HelperReply<T> {
+  readonly outcome: Outcome<T>;
+  /** Set where the helper should be replaced: wasm memory never shrinks, and a trap leaks some. */
+  readonly spent: boolean;
+}
+
+/** What a helper thread serves. */
+export interface Helper {
+  start(module: WebAssembly.Module): Promise<Outcome<void>>;
+  decode(task: DecodeTask): Promise<HelperReply<DecodeResult>>;
+  encode(task: EncodeTask): Promise<HelperReply<EncodeResult>>;
+}
+
+const MAX_IDLE_MEMORY = 256 * 1024 * 1024;
+
+async function reply<T>(run: () => T, buffersIn: (result: T) => ArrayBuffer[]): Promise<HelperReply<T>> {
+  let trapped = false;
+  const outcome = await outcomeOf(() => {
+    try {
+      return run();
+    } catch (error) {
+      trapped = isTrap(error);
+      throw error;
+    }
+  });
+  const spent = trapped || wasmBuffer().byteLength > MAX_IDLE_MEMORY;
+  return transfer({ outcome, spent }, 'value' in outcome ? buffersIn(outcome.value) : []);
+}
+
+export const helper: Helper = {
+  start: (module) => outcomeOf(() => startWasm(module)),
+  decode: (task) =>
+    reply(
+      () => runDecodeTask(task),
+      ({ columns }) => buffersOf(columns),
+    ),
+  encode: (task) =>
+    reply(
+      () => runEncodeTask(task),
+      ({ bytes }) => [bytes.buffer],
+    ),
+};

@@ -1,0 +1,137 @@
+import { transfer } from 'comlink';
+import { once, unlessAborted } from '../model/concurrency.ts';
+import { asLakeError, LakeError } from '../model/errors.ts';
+import { PendingCalls, type Thread, unwrap } from '../model/remote.ts';
+import type { DecodeResult, DecodeTask } from '../scan/decode-task.ts';
+import type { EncodeResult, EncodeTask } from '../scan/encode-task.ts';
+import type { Helpers } from '../scan/helpers.ts';
+import type { Helper, HelperReply } from './helper.ts';
+
+/** How a platform starts helpers. */
+export interface HelperSource {
+  readonly size: number;
+  compile(): Promise<WebAssembly.Module>;
+  spawn(): Promise<Thread<Helper>>;
+}
+
+interface Member {
+  readonly thread: Thread<Helper>;
+  readonly calls: PendingCalls;
+  spent: boolean;
+}
+
+interface Job {
+  readonly signal?: AbortSignal;
+  run(member: Member): Promise<void>;
+  fail(error: unknown): void;
+}
+
+/** A second task waits in the helper's own queue, so that it does not idle while the first result travels. */
+const TASKS_PER_HELPER = 2;
+
+/** Helper threads that share one compiled module. They start as work calls for them, and are replaced when spent. */
+export class HelperPool implements Helpers {
+  readonly #source: HelperSource;
+  readonly #module: (context: object) => Promise<WebAssembly.Module>;
+  readonly #members = new Set<Member>();
+  readonly #waiting: Job[] = [];
+  #starting = 0;
+  #closed = false;
+
+  constructor(source: HelperSource) {
+    this.#source = source;
+    this.#module = once(() => source.compile());
+  }
+
+  /** Starts the first helper ahead of need, so that the wasm downloads while the log does. */
+  async warm(): Promise<void> {
+    if (this.#members.size + this.#starting === 0) await this.#grow();
+  }
+
+  decode(task: DecodeTask, signal?: AbortSignal): Promise<DecodeResult> {
+    const buffers = new Set([...task.chunks.values()].map(({ bytes }) => bytes.buffer));
+    return this.#submit((helper) => helper.decode(transfer(task, [...buffers])), signal);
+  }
+
+  encode(task: EncodeTask, signal?: AbortSignal): Promise<EncodeResult> {
+    return this.#submit((helper) => helper.encode(task), signal);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const member of this.#members) this.#retire(member, closed());
+    this.#dispatch();
+  }
+
+  #submit<T>(call: (helper: Helper) => Promise<HelperReply<T>>, signal: AbortSignal | undefined): Promise<T> {
+    const result = new Promise<T>((resolve, fail) => {
+      const run = async (member: Member) => {
+        const { outcome, spent } = await member.calls.track(() => call(member.thread.api));
+        member.spent ||= spent;
+        resolve(unwrap(outcome));
+      };
+      this.#waiting.push({ signal, run, fail });
+      this.#dispatch();
+    });
+    return unlessAborted(result, signal);
+  }
+
+  #dispatch(): void {
+    while (this.#waiting.length > 0) {
+      if (this.#closed || this.#waiting[0].signal?.aborted) {
+        this.#waiting.shift()?.fail(closed());
+        continue;
+      }
+      const [freest] = [...this.#members].filter(({ spent }) => !spent).sort((a, b) => a.calls.size - b.calls.size);
+      const load = freest?.calls.size ?? TASKS_PER_HELPER;
+      const mayGrow = this.#members.size + this.#starting < this.#source.size;
+      if (load > 0 && mayGrow && this.#starting < this.#waiting.length) this.#grow().catch(() => {});
+      if (load >= TASKS_PER_HELPER) return;
+      void this.#run(freest, this.#waiting.shift() as Job);
+    }
+  }
+
+  async #run(member: Member, job: Job): Promise<void> {
+    member.thread.setBusy?.(true);
+    await job.run(member).catch(job.fail);
+    if (member.calls.size === 0) {
+      member.thread.setBusy?.(false);
+      if (member.spent) this.#retire(member, closed());
+    }
+    this.#dispatch();
+  }
+
+  async #grow(): Promise<void> {
+    this.#starting++;
+    const spawned = this.#source.spawn();
+    try {
+      const [module, thread] = await Promise.all([this.#module({}), spawned]);
+      const member = { thread, calls: new PendingCalls(), spent: false };
+      void thread.died.then((error) => {
+        this.#retire(member, error);
+        this.#dispatch();
+      });
+      unwrap(await member.calls.track(() => thread.api.start(module)));
+      if (this.#closed) throw closed();
+      thread.setBusy?.(false);
+      this.#members.add(member);
+    } catch (error) {
+      spawned.then((thread) => thread.terminate()).catch(() => {});
+      this.#starting--;
+      // While any helper runs, the work waits for that one.
+      if (this.#members.size + this.#starting === 0)
+        for (const job of this.#waiting.splice(0)) job.fail(asLakeError(error));
+      throw error;
+    }
+    this.#starting--;
+    this.#dispatch();
+  }
+
+  #retire(member: Member, cause: LakeError): void {
+    this.#members.delete(member);
+    member.calls.end(cause);
+    member.thread.terminate();
+  }
+}
+
+const closed = () => new LakeError('InvalidInput', 'The lake has been closed.');

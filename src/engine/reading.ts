@@ -1,0 +1,85 @@
+import { type Batch, buffersOf, byteLengthOf } from '../columns/column.ts';
+import { concatBatches } from '../columns/concat.ts';
+import { bindPredicate, type Expr } from '../expression/index.ts';
+import { LakeError } from '../model/errors.ts';
+import { fieldNamed } from '../model/names.ts';
+import type { SqlText } from '../model/sql.ts';
+import type { Metrics, Progress } from '../model/table.ts';
+import type { Field } from '../model/types.ts';
+import type { Call } from './call.ts';
+
+/** Between a read's options and the scan, and between the scan's batches and the page. */
+
+export interface Query {
+  readonly columns?: readonly string[];
+  readonly where?: SqlText;
+  readonly limit?: number;
+  readonly skipping?: boolean;
+}
+
+export interface BoundQuery extends Omit<Query, 'columns' | 'where'> {
+  readonly schema: readonly Field[];
+  readonly columns: readonly Field[];
+  readonly filter?: Expr;
+}
+
+export function bindQuery({ columns: names, where, ...rest }: Query, schema: readonly Field[]): BoundQuery {
+  const columns = names?.map((name) => fieldNamed(schema, name)) ?? schema;
+  const repeated = names && columns.find((field, i) => columns.indexOf(field) < i);
+  if (repeated) throw new LakeError('InvalidInput', `\`columns\` names "${repeated.name}" twice.`);
+  return { ...rest, schema, columns, filter: where && bindPredicate(where, schema) };
+}
+
+/** Rows on their way to the page. */
+export interface Delivery {
+  readonly fields: readonly Field[];
+  readonly batches: readonly Omit<Batch, 'fields'>[];
+  readonly metrics: Metrics;
+}
+
+export function deliver(fields: readonly Field[], batches: readonly Batch[], call: Call): Delivery {
+  call.transfer(buffersOf(batches.flatMap((batch) => batch.columns)));
+  const { filesPlanned: _, ...tally } = call.tally;
+  const metrics = { ...call.meter, ...tally };
+  return { fields, batches: batches.map(({ columns, length }) => ({ columns, length })), metrics };
+}
+
+export function progressOf({ meter, tally }: Call, rows: number): Progress {
+  return { rows, bytes: meter.bytes, filesRead: tally.filesRead, filesTotal: tally.filesPlanned };
+}
+
+/** Arrow pays for every batch of every column, so smaller batches than this are joined. */
+const SMALL_BATCH_BYTES = 256 * 1024;
+
+/** All the batches of a read, unless they would take more memory than `budget`. */
+export async function gather(
+  fields: readonly Field[],
+  batches: AsyncIterable<Batch>,
+  budget: number,
+): Promise<Batch[]> {
+  const gathered: Batch[] = [];
+  let small: Batch[] = [];
+  let smallBytes = 0;
+  let total = 0;
+  const join = () => {
+    if (small.length > 0) gathered.push(concatBatches(fields, small));
+    [small, smallBytes] = [[], 0];
+  };
+  for await (const batch of batches) {
+    const bytes = byteLengthOf(batch);
+    total += bytes;
+    if (total > budget) {
+      throw new LakeError(
+        'LimitExceeded',
+        `The result is larger than ${Math.round(budget / 2 ** 20)} MiB. Take it in batches with \`stream\`, ` +
+          'narrow it with `columns`, `where` or `limit`, or raise `maxResultBytes`.',
+      );
+    }
+    if (bytes >= SMALL_BATCH_BYTES) join();
+    small.push(batch);
+    smallBytes += bytes;
+    if (smallBytes >= SMALL_BATCH_BYTES) join();
+  }
+  join();
+  return gathered;
+}

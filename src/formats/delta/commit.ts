@@ -1,0 +1,114 @@
+import type { Context } from '../../model/context.ts';
+import { LakeError } from '../../model/errors.ts';
+import { type CommitOptions, isApplied } from '../../model/options.ts';
+import type { StoreWriter } from '../../storage/store.ts';
+import type { Summary } from '../transaction.ts';
+import type { Action, CommitInfo } from './actions.ts';
+import { checkConflict, type Intent } from './conflicts.ts';
+import { hasInCommitTimestamps, IN_COMMIT_SINCE_TIME, IN_COMMIT_SINCE_VERSION } from './history.ts';
+import { formatJson } from './json.ts';
+import type { Layout } from './layout.ts';
+import type { DeltaLog } from './log.ts';
+import { commitPath } from './log-files.ts';
+import { assignRowIds, assignsRowIds } from './row-tracking.ts';
+import type { DeltaSnapshot } from './snapshot.ts';
+
+/** A transaction that is ready to commit. */
+export interface Proposal extends Intent {
+  /** The version that it read; absent for the commit that makes the table. */
+  readonly base?: DeltaSnapshot;
+  /** The layout that the table will have. */
+  readonly layout: Layout;
+  readonly summary: Summary;
+  readonly options: CommitOptions;
+}
+
+export interface Outcome {
+  readonly version: number;
+  /** What was written; absent where another writer had already made the same idempotent write. */
+  readonly actions?: readonly Action[];
+  /** The version before it. */
+  readonly previous?: DeltaSnapshot;
+}
+
+/** An attempt fails only because another writer succeeded, so this is reached only by a writer that is starved. */
+const MAX_ATTEMPTS = 500;
+const MAX_PAUSE_MILLIS = 100;
+
+/** Optimistic concurrency: check what others have committed since, and try for the next version, until one is won. */
+export async function commitProposal(
+  log: DeltaLog,
+  writer: StoreWriter,
+  proposal: Proposal,
+  context: Context,
+): Promise<Outcome> {
+  const { location } = log.table.store;
+  const { txn } = proposal.options;
+  const txnId = crypto.randomUUID();
+  let previous = proposal.base;
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    if (previous) {
+      const reader = log.reader(context);
+      const latest = await log.latest(reader);
+      if (latest.id !== previous.id || (await reader.commit(previous.version))?.text !== previous.commit?.text) {
+        throw new LakeError(
+          'Conflict',
+          `${location} was made anew, or its log was cleaned past version ${previous.version}, during this write. ` +
+            'Nothing was changed; run the write again.',
+        );
+      }
+      if (txn && isApplied(txn, latest.appVersion(txn.appId))) return { version: latest.version };
+      for (const winner of await reader.commits(previous.version + 1, latest.version)) {
+        checkConflict(log.table.store, proposal, winner);
+      }
+      previous = latest;
+    }
+    const version = previous ? previous.version + 1 : 0;
+    const actions = finalActions(proposal, previous, version, txnId);
+    const bytes = new TextEncoder().encode(actions.map((action) => `${formatJson(action)}\n`).join(''));
+    context.signal?.throwIfAborted();
+    if (await writer.putIfAbsent(commitPath(version), bytes)) return { version, actions, previous };
+    if (!previous) throw new LakeError('TableExists', `Another writer has just made a table at ${location}.`);
+    await new Promise((resume) => setTimeout(resume, Math.random() * Math.min(2 ** attempt, MAX_PAUSE_MILLIS)));
+  }
+  throw new LakeError(
+    'Conflict',
+    `Other writers won ${MAX_ATTEMPTS} commits of ${location} in a row. Try again later.`,
+  );
+}
+
+/** Fills in what depends on the version that is tried for. */
+function finalActions(
+  proposal: Proposal,
+  previous: DeltaSnapshot | undefined,
+  version: number,
+  txnId: string,
+): Action[] {
+  const { layout, summary, options, reads, isolation } = proposal;
+  // Time travel needs times to rise with versions, whatever the clocks of their writers say.
+  const timestamp = Math.max(Date.now(), (previous?.timestamp ?? 0) + 1);
+  let actions = proposal.actions;
+  if (assignsRowIds(layout)) actions = assignRowIds(actions, version, previous?.log);
+  if (previous && hasInCommitTimestamps(layout) && !hasInCommitTimestamps(previous)) {
+    const since = { [IN_COMMIT_SINCE_VERSION]: String(version), [IN_COMMIT_SINCE_TIME]: String(timestamp) };
+    actions = actions.map((action) => {
+      const { metaData } = action;
+      return metaData ? { metaData: { ...metaData, configuration: { ...metaData.configuration, ...since } } } : action;
+    });
+  }
+  const commitInfo: CommitInfo = {
+    inCommitTimestamp: hasInCommitTimestamps(layout) ? timestamp : undefined,
+    timestamp,
+    operation: summary.operation,
+    operationParameters: summary.parameters,
+    readVersion: proposal.base?.version,
+    isolationLevel: isolation,
+    isBlindAppend: reads.filters.length === 0 && reads.paths.size === 0 && !actions.some(({ remove }) => remove),
+    operationMetrics: Object.fromEntries(Object.entries(summary.metrics).map(([name, count]) => [name, String(count)])),
+    userMetadata: options.message,
+    tags: layout.features.has('rowTracking') ? { 'delta.rowTracking.preserved': 'true' } : undefined,
+    engineInfo: 'Lakelet',
+    txnId,
+  };
+  return [{ commitInfo }, ...actions];
+}

@@ -1,0 +1,62 @@
+import { Queue } from '../../model/concurrency.ts';
+import type { Context } from '../../model/context.ts';
+import type { HistoryEntry, Moment, TableDefinition } from '../../model/table.ts';
+import type { TableFiles } from '../../scan/helpers.ts';
+import { writerOf } from '../../storage/writer-of.ts';
+import type { ChangeFeed, Format, TableLog } from '../format.ts';
+import { readChangeFeed } from './change-feed.ts';
+import { isCheckpointDue, writeCheckpoint } from './checkpoint-writer.ts';
+import { readHistory } from './history.ts';
+import { DeltaLog } from './log.ts';
+import { LOG_FOLDER, sortLogFiles } from './log-files.ts';
+import type { DeltaSnapshot } from './snapshot.ts';
+import { type Committer, DeltaTransaction } from './transaction.ts';
+
+/** Delta Lake, to PROTOCOL.md in delta-io/delta. */
+export const delta: Format = {
+  name: 'delta',
+  metadataFolder: LOG_FOLDER,
+  async holdsTable(store, context) {
+    const { commits, checkpoints } = sortLogFiles((await store.list(LOG_FOLDER, context))?.files ?? []);
+    return commits.size + checkpoints.length > 0;
+  },
+  open: (table) => new DeltaTable(table),
+};
+
+class DeltaTable implements TableLog, Committer {
+  readonly table: TableFiles;
+  readonly log: DeltaLog;
+  readonly queue = new Queue();
+
+  constructor(table: TableFiles) {
+    this.table = table;
+    this.log = new DeltaLog(table);
+  }
+
+  snapshot(at: Moment, context: Context): Promise<DeltaSnapshot> {
+    return this.log.snapshot(this.log.reader(context), at);
+  }
+
+  async history(limit: number, context: Context): Promise<HistoryEntry[]> {
+    const reader = this.log.reader(context);
+    return readHistory(reader, await this.log.latest(reader), limit);
+  }
+
+  changes(from: Moment, to: Moment, context: Context): Promise<ChangeFeed> {
+    return readChangeFeed(this.log, this.log.reader(context), from, to);
+  }
+
+  async begin(context: Context): Promise<DeltaTransaction> {
+    return new DeltaTransaction(this, { base: await this.snapshot({}, context) });
+  }
+
+  create(definition: TableDefinition): DeltaTransaction {
+    return new DeltaTransaction(this, { definition });
+  }
+
+  async afterCommit(snapshot: DeltaSnapshot): Promise<void> {
+    if (!isCheckpointDue(snapshot)) return;
+    // The commit stands whatever happens here, and the next checkpoint covers for one that fails.
+    await writeCheckpoint(this.log.reader({}), writerOf(this.table.store), snapshot).catch(() => {});
+  }
+}

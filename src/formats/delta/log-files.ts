@@ -1,0 +1,78 @@
+import type { StoredFile } from '../../storage/store.ts';
+import { isObject } from './json.ts';
+
+/** The names of the files in `_delta_log`. */
+
+export const LOG_FOLDER = '_delta_log';
+export const LAST_CHECKPOINT = `${LOG_FOLDER}/_last_checkpoint`;
+export const SIDECAR_FOLDER = `${LOG_FOLDER}/_sidecars`;
+
+/** Every file of a version starts with this, and so sorts after it. */
+export const versionPrefix = (version: number): string => `${LOG_FOLDER}/${String(version).padStart(20, '0')}`;
+
+export const commitPath = (version: number): string => `${versionPrefix(version)}.json`;
+
+export const checkpointPath = (version: number): string => `${versionPrefix(version)}.checkpoint.parquet`;
+
+/** A complete checkpoint: one file, or all the parts of a multi-part one. */
+export interface CheckpointFiles {
+  readonly version: number;
+  readonly parts: readonly StoredFile[];
+}
+
+export const classicCheckpoint = (version: number, size?: number): CheckpointFiles => ({
+  version,
+  parts: [{ path: checkpointPath(version), size }],
+});
+
+export interface LogFiles {
+  readonly commits: ReadonlyMap<number, StoredFile>;
+  /** Newest first. */
+  readonly checkpoints: readonly CheckpointFiles[];
+}
+
+const COMMIT = /^_delta_log\/(\d{20})\.json$/;
+const CHECKPOINT = /^_delta_log\/(\d{20})\.checkpoint\.(?:parquet|\d{10}\.(\d{10})\.parquet|[^./]+\.(?:json|parquet))$/;
+
+/** Sorts a listing into commits and checkpoints. Checksums, compacted commits and strangers are passed over. */
+export function sortLogFiles(files: readonly StoredFile[]): LogFiles {
+  const commits = new Map<number, StoredFile>();
+  const checkpoints = new Map<string, { version: number; expected: number; parts: StoredFile[] }>();
+  for (const file of files) {
+    const commit = COMMIT.exec(file.path);
+    if (commit) commits.set(Number(commit[1]), file);
+    const [, version, partCount] = CHECKPOINT.exec(file.path) ?? [];
+    if (version === undefined) continue;
+    const key = partCount ? `${version}/${partCount}` : file.path;
+    const found = checkpoints.get(key) ?? { version: Number(version), expected: Number(partCount ?? 1), parts: [] };
+    found.parts.push(file);
+    checkpoints.set(key, found);
+  }
+  const complete = [...checkpoints.values()].filter(({ parts, expected }) => parts.length === expected);
+  return { commits, checkpoints: complete.sort((a, b) => b.version - a.version) };
+}
+
+const MAX_HINTED_PARTS = 100_000;
+
+/** The checkpoint that `_last_checkpoint` names. It is only a hint, so one that makes no sense counts as none. */
+export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
+  let hint: unknown;
+  try {
+    hint = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (!isObject(hint) || !isCount(hint.version)) return undefined;
+  const { version, parts, sizeInBytes, v2Checkpoint } = hint;
+  if (isObject(v2Checkpoint) && typeof v2Checkpoint.path === 'string') {
+    const path = `${LOG_FOLDER}/${v2Checkpoint.path.split('/').at(-1)}`;
+    return sortLogFiles([{ path }]).checkpoints[0];
+  }
+  if (!isCount(parts) || parts < 2) return classicCheckpoint(version, isCount(sizeInBytes) ? sizeInBytes : undefined);
+  if (parts > MAX_HINTED_PARTS) return undefined;
+  const tenDigits = (count: number) => String(count).padStart(10, '0');
+  const partAt = (i: number) => `${versionPrefix(version)}.checkpoint.${tenDigits(i + 1)}.${tenDigits(parts)}.parquet`;
+  return { version, parts: Array.from({ length: parts }, (_, i) => ({ path: partAt(i) })) };
+}
+
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;

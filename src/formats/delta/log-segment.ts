@@ -1,0 +1,149 @@
+import { hasCode, LakeError } from '../../model/errors.ts';
+import type { Freshness } from '../../model/table.ts';
+import type { Store } from '../../storage/store.ts';
+import type { Checkpoint } from './checkpoint-reader.ts';
+import type { Commit } from './commit-file.ts';
+import { type CheckpointFiles, checkpointPath, classicCheckpoint, LOG_FOLDER } from './log-files.ts';
+import { gapAt, type LogReader, versions } from './log-reader.ts';
+
+/** Finding the latest version, and the checkpoint and commits that a version is made of, with or without listing. */
+
+/** Where the log ends. */
+export interface LogEnd {
+  /** -1 if nothing was found. */
+  readonly version: number;
+  /** The version of the newest checkpoint that anything names, whether or not it can be read. */
+  readonly checkpoint?: number;
+  readonly freshness: Freshness;
+  /** The version that the search began at. */
+  readonly from: number;
+}
+
+export interface LogSegment {
+  readonly checkpoint?: Checkpoint;
+  readonly commits: readonly Commit[];
+}
+
+/** With the hint beside it, the first wave fills the six connections of HTTP/1.1. */
+const FIRST_WAVE = 5;
+/** A checkpoint's own commit, the ten that usually follow it, and the absent ones that show the end. */
+const WAVE_AFTER_CHECKPOINT = 12;
+const LARGEST_WAVE = 64;
+/** The log ends where this many commits in a row are absent. One alone might be a gap. */
+const ABSENT_AT_END = 2;
+const USUAL_CHECKPOINT_INTERVAL = 10;
+const OLDER_CHECKPOINTS_TRIED = 100;
+
+/** Finds the end of a log that nothing is known of. */
+export async function findEnd(reader: LogReader): Promise<LogEnd> {
+  // A listing of nothing tells whether the store lists, and so what a refusal of the hint would mean.
+  const lists = (await reader.store.list(LOG_FOLDER, { ...reader.context, after: `${LOG_FOLDER}/~` })) !== undefined;
+  if (!lists) for (const version of versions(0, FIRST_WAVE - 1)) reader.commit(version);
+  const hint = await reader.hint();
+  if (hint && !lists) reader.checkpoint(hint);
+  const fromHint = hint && (await findEndFrom(reader, hint.version, hint.version, WAVE_AFTER_CHECKPOINT));
+  if (fromHint && fromHint.version >= 0) return fromHint;
+  const fromStart = await findEndFrom(reader, 0, 0, FIRST_WAVE);
+  if (lists || hint === undefined || fromStart.version >= hint.version) return fromStart;
+  // No commit reaches the hinted version, so only the checkpoint itself can stand for it.
+  return { ...fromStart, version: hint.version };
+}
+
+/** Lists the log from `checkpoint` on or, failing that, probes it from `commit` on. */
+export async function findEndFrom(
+  reader: LogReader,
+  checkpoint: number,
+  commit: number,
+  wave = 1 + ABSENT_AT_END,
+): Promise<LogEnd> {
+  const listed = await reader.list(checkpoint);
+  if (listed === undefined) {
+    const [hint, version] = await Promise.all([reader.hint(), probe(reader, commit, wave)]);
+    return { version, checkpoint: hint?.version, freshness: 'probed', from: checkpoint };
+  }
+  const newest = listed.checkpoints.at(0)?.version;
+  const version = [...listed.commits.keys()].reduce((a, b) => Math.max(a, b), newest ?? -1);
+  return { version, checkpoint: newest, freshness: reader.store.fixed ? 'fixed' : 'listed', from: checkpoint };
+}
+
+/** The newest commit from `from` on, asked for in growing waves. Replay deals with any gap that it passes over. */
+async function probe(reader: LogReader, from: number, firstWave: number): Promise<number> {
+  let newest = -1;
+  for (let next = from, wave = firstWave; next <= Math.max(newest, from - 1) + ABSENT_AT_END; ) {
+    const found = await Promise.all([...versions(next, next + wave - 1)].map((version) => reader.commit(version)));
+    const last = found.findLastIndex((commit) => commit !== undefined);
+    if (last >= 0) newest = next + last;
+    // A commit may land between the answer for its own number and the answer for a later one.
+    await Promise.all(found.slice(0, Math.max(last, 0)).map((commit, i) => commit ?? reader.commitAgain(next + i)));
+    next += wave;
+    wave = last === wave - 1 ? Math.min(2 * wave, LARGEST_WAVE) : ABSENT_AT_END;
+  }
+  return newest;
+}
+
+/** Reads the newest checkpoint at or before a version that can be read, and the commits from there on. */
+export async function readSegment(reader: LogReader, end: LogEnd, version: number): Promise<LogSegment> {
+  let failure: LakeError | undefined;
+  for await (const start of startingPoints(reader, end, version)) {
+    const commits = reader.commits(start ? start.version + 1 : 0, version);
+    commits.catch(() => {});
+    try {
+      if (start === undefined && (await reader.commit(0)) === undefined) continue;
+      const checkpoint = start && (await reader.checkpoint(start));
+      return { checkpoint, commits: await commits };
+    } catch (error) {
+      // An older start gives the same version, so a checkpoint that is gone or damaged need not be the end.
+      if (hasCode(error, 'CorruptTable')) failure ??= error;
+      else if (!hasCode(error, 'FileNotFound')) throw error;
+    }
+  }
+  throw failure ?? unreachable(reader.store, end, version);
+}
+
+/** Checkpoints to try, best first, with `undefined` for the log's first commit. */
+async function* startingPoints(
+  reader: LogReader,
+  end: LogEnd,
+  version: number,
+): AsyncGenerator<CheckpointFiles | undefined> {
+  const usable = (checkpoint: CheckpointFiles) => checkpoint.version <= version;
+  if (end.freshness !== 'probed') {
+    if (end.from <= version) yield* ((await reader.list(end.from))?.checkpoints ?? []).filter(usable);
+    const all = (await reader.list(0))?.checkpoints ?? [];
+    yield* all.filter((checkpoint) => usable(checkpoint) && checkpoint.version < end.from);
+    yield undefined;
+    return;
+  }
+  const hint = await reader.hint();
+  if (hint && usable(hint)) yield hint;
+  const usual = version - (version % USUAL_CHECKPOINT_INTERVAL);
+  if (hint && usual > 0) yield classicCheckpoint(usual);
+  yield undefined;
+  // The first commits have been cleaned away, so a checkpoint stands at or after the oldest that is left.
+  for (const older of versions(version, Math.max(version - OLDER_CHECKPOINTS_TRIED, 1), -1)) {
+    const range = { start: 0, end: 1 };
+    const [commit, checkpoint] = await Promise.all([
+      reader.commit(older),
+      reader.store.read(checkpointPath(older), { ...reader.context, range }),
+    ]);
+    if (checkpoint) yield classicCheckpoint(older);
+    if (commit === undefined) return;
+  }
+}
+
+function unreachable(store: Store, end: LogEnd, version: number): LakeError {
+  if (end.freshness === 'probed') {
+    return new LakeError(
+      version < end.version ? 'VersionNotFound' : 'CorruptTable',
+      `Version ${version} of ${store.location} cannot be rebuilt: the first commits of its log have been cleaned ` +
+        'away, and no checkpoint for it can be found on a host without listing. If one exists, open the table ' +
+        'with the `files` option or publish it with `lakelet publish`.',
+    );
+  }
+  if (version === end.version) return gapAt(store, 0);
+  return new LakeError(
+    'VersionNotFound',
+    `Version ${version} of ${store.location} is gone: its part of the log has been cleaned away. ` +
+      '`history()` lists the commits that are left.',
+  );
+}

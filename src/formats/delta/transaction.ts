@@ -1,0 +1,240 @@
+import { union } from '../../columns/row-sets.ts';
+import type { Expr } from '../../expression/index.ts';
+import { collect, mapAhead, type Queue } from '../../model/concurrency.ts';
+import type { Context } from '../../model/context.ts';
+import { hasCode, LakeError, located } from '../../model/errors.ts';
+import type { CommitOptions } from '../../model/options.ts';
+import type { CommitResult, TableDefinition } from '../../model/table.ts';
+import type { Scalar } from '../../model/types.ts';
+import { ParquetFile } from '../../parquet/file.ts';
+import type { DataFile } from '../../scan/files.ts';
+import type { TableFiles } from '../../scan/helpers.ts';
+import type { Bytes, StoreWriter } from '../../storage/store.ts';
+import { writerOf } from '../../storage/writer-of.ts';
+import type { Change, Summary, Transaction, WriteRules } from '../transaction.ts';
+import { type Action, type Add, decodePath } from './actions.ts';
+import { commitProposal, type Outcome } from './commit.ts';
+import type { IsolationLevel, ReadSet } from './conflicts.ts';
+import { definitionActions } from './definition.ts';
+import { packVectors, readVector } from './deletion-vectors.ts';
+import { addOf, changeFileOf, removeOf, restateStatistics, withVector } from './file-actions.ts';
+import type { DeltaLog } from './log.ts';
+import { advance, replay } from './log-replay.ts';
+import { formatPartitionValues, partitionFolder } from './partition-values.ts';
+import { formatSchemaString } from './schema.ts';
+import { type DeltaSnapshot, snapshotOf } from './snapshot.ts';
+import { StagedActions } from './staged-actions.ts';
+import { checkWritable } from './table-features.ts';
+import { IDENTITY_MARK, rulesOf } from './write-rules.ts';
+
+/** What a transaction needs of its table. */
+export interface Committer {
+  readonly log: DeltaLog;
+  /** Commits from one tab take turns, as racing each other would only make them all try again. */
+  readonly queue: Queue;
+  afterCommit(snapshot: DeltaSnapshot): Promise<void>;
+}
+
+const FILES_AHEAD = 16;
+
+export class DeltaTransaction implements Transaction {
+  readonly table: TableFiles;
+  readonly #committer: Committer;
+  readonly #writer: StoreWriter;
+  readonly #base?: DeltaSnapshot;
+  readonly #staged = new StagedActions();
+  readonly #reads = { filters: [] as ReadSet['filters'][number][], paths: new Set<string>() };
+  /** The files that nothing refers to until the commit, each with the put that writes it. */
+  readonly #written = new Map<string, Promise<unknown>>();
+  #state: DeltaSnapshot;
+  #rules: WriteRules;
+  #abandoned = false;
+
+  /** Starts from a version, or from the definition of a table that does not exist yet. */
+  constructor(committer: Committer, start: { base: DeltaSnapshot } | { definition: TableDefinition }) {
+    this.#committer = committer;
+    this.table = committer.log.table;
+    const { store } = this.table;
+    this.#writer = writerOf(store);
+    if ('base' in start) {
+      this.#base = this.#state = start.base;
+    } else {
+      const actions = definitionActions(undefined, start.definition, true);
+      this.#staged.push(actions);
+      this.#state = snapshotOf(store, replay(undefined, [actions]), { version: 0, freshness: 'listed' });
+    }
+    try {
+      checkWritable(this.#state.log.protocol);
+    } catch (error) {
+      throw located(store.location, error);
+    }
+    this.#rules = rulesOf(this.#state);
+  }
+
+  get state(): DeltaSnapshot {
+    return this.#state;
+  }
+
+  get rules(): WriteRules {
+    return this.#rules;
+  }
+
+  checkPartition(partition: readonly Scalar[]): void {
+    formatPartitionValues(this.#state.partitionFields, partition);
+  }
+
+  async putFile(kind: 'data' | 'changes', partition: readonly Scalar[], bytes: Bytes, context: Context) {
+    const folder = partitionFolder(formatPartitionValues(this.#state.partitionFields, partition));
+    const name = `${crypto.randomUUID()}.parquet`;
+    const path = kind === 'data' ? `${folder}part-${name}` : `_change_data/${folder}cdc-${name}`;
+    await this.put(path, bytes, context);
+    return path;
+  }
+
+  /** Stores a file that is deleted again if the transaction is abandoned. */
+  async put(path: string, bytes: Bytes, context: Context): Promise<void> {
+    if (this.#abandoned) throw new LakeError('InvalidInput', 'The transaction has ended.');
+    const put = this.#writer.put(path, bytes, context);
+    this.#written.set(path, put);
+    await put;
+  }
+
+  dependOn(filter: Expr | undefined, files: readonly DataFile[]): void {
+    this.#reads.filters.push({ filter, layout: this.#state });
+    for (const { path } of files) this.#reads.paths.add(path);
+  }
+
+  async stage(change: Change, context: Context): Promise<void> {
+    const { added = [], removed = [], masked = [], changeFiles = [], identities } = change;
+    const state = this.#state;
+    const dataChange = !change.rearranges;
+    const leaving = [...removed, ...masked.map(({ file }) => file)];
+    const files = leaving.length > 0 ? await state.files(context) : undefined;
+    const olds = leaving.map(({ path }) => files?.actionFor(path) as Add);
+    const clustered = change.rearranges && state.clusterBy?.length ? { clusteringProvider: 'liquid' } : {};
+    this.stageActions([
+      ...olds.map((add) => ({ remove: removeOf(add, dataChange) })),
+      ...(await this.#mask(olds.slice(removed.length), masked, context)).map((add) => ({ add })),
+      ...added.map((file) => ({ add: { ...addOf(state, this.#rules, file, dataChange), ...clustered } })),
+      ...changeFiles.map((file) => ({ cdc: changeFileOf(state, file) })),
+      ...(identities?.size ? [this.#markIdentities(identities)] : []),
+    ]);
+  }
+
+  /** `restating` says that the adds are for logical files which the table already has. */
+  stageActions(actions: readonly Action[], restating = false): void {
+    const before = this.#state;
+    if (this.#rules.appendOnly && actions.some(({ remove }) => remove?.dataChange)) {
+      const location = this.table.store.location;
+      throw new LakeError(
+        'ConstraintViolation',
+        `${location} is append-only. Unset delta.appendOnly to change its rows.`,
+      );
+    }
+    this.#state = snapshotOf(this.table.store, advance(before.log, [actions]), before);
+    if (actions.some(({ metaData, protocol, domainMetadata }) => metaData ?? protocol ?? domainMetadata)) {
+      this.#rules = rulesOf(this.#state);
+    }
+    this.#staged.push(actions, restating);
+  }
+
+  async #mask(adds: readonly Add[], masked: NonNullable<Change['masked']>, context: Context): Promise<Add[]> {
+    if (adds.length === 0) return [];
+    const known = await collect(
+      mapAhead(adds.entries(), { count: FILES_AHEAD }, context, async ([i, add], inner) => {
+        const before = await readVector(this.table.store, add.path, add.deletionVector, inner);
+        return { deleted: union(before, masked[i].rows), records: await this.#recordsOf(add, inner) };
+      }),
+    );
+    const { path, bytes, vectors } = packVectors(known.map(({ deleted }) => deleted));
+    await this.put(path, bytes, context);
+    return adds.map((add, i) => withVector(add, vectors[i], known[i].records));
+  }
+
+  /** Deletion vectors and row ids need the count of a file's rows, which old writers may have left out. */
+  async #recordsOf({ stats, path, size }: Add, context: Context): Promise<number> {
+    const recorded = JSON.parse(stats || '{}').numRecords;
+    if (typeof recorded === 'number') return recorded;
+    const { footer } = await ParquetFile.open(this.table.store, decodePath(path), size ?? undefined, context);
+    return footer.rowGroups.reduce((total, { rowCount }) => total + rowCount, 0);
+  }
+
+  #markIdentities(marks: ReadonlyMap<string, bigint>): Action {
+    const fields = this.#state.schema.fields.map((field) =>
+      marks.has(field.name)
+        ? { ...field, metadata: { ...field.metadata, [IDENTITY_MARK]: marks.get(field.name) } }
+        : field,
+    );
+    return { metaData: { ...this.#state.log.metadata, schemaString: formatSchemaString(fields) } };
+  }
+
+  async redefine(definition: TableDefinition, replacing: boolean, context: Context): Promise<void> {
+    const tracked = this.#rules.lineage !== undefined;
+    this.stageActions(definitionActions(this.#state, definition, replacing));
+    if (!tracked && this.#rules.lineage) await this.backfillRowIds(context);
+  }
+
+  /** Restates the files that have no row ids, so that the commit gives them some. */
+  async backfillRowIds(context: Context): Promise<void> {
+    this.dependOn(undefined, []);
+    const files = await this.#state.files(context);
+    const adds = Array.from({ length: files.length }, (_, index) => files.action(index));
+    const untracked = adds.filter(({ baseRowId }) => typeof baseRowId !== 'number');
+    const restated = mapAhead(untracked, { count: FILES_AHEAD }, context, async (add, inner): Promise<Action> => {
+      const stats = restateStatistics(add, { numRecords: await this.#recordsOf(add, inner) });
+      return { add: { ...add, stats, dataChange: false } };
+    });
+    this.stageActions(await collect(restated), true);
+  }
+
+  async commit(summary: Summary, options: CommitOptions, context: Context): Promise<CommitResult> {
+    const { log, queue } = this.#committer;
+    const actions = this.#staged.actions;
+    if (options.txn) {
+      const { appId, version } = options.txn;
+      actions.unshift({ txn: { appId, version, lastUpdated: Date.now() } });
+    }
+    const base = this.#base;
+    let outcome: Outcome = { version: this.#state.version };
+    try {
+      const proposal = { actions, base, layout: this.#state, reads: this.#reads, summary, options };
+      const isolation = this.#isolation(actions);
+      if (actions.length > 0) {
+        outcome = await queue.run(() => commitProposal(log, this.#writer, { ...proposal, isolation }, context));
+      }
+    } catch (error) {
+      if (hasCode(error, 'CommitUnknown')) this.#written.clear();
+      throw error;
+    }
+    const { version, previous } = outcome;
+    if (outcome.actions === undefined) {
+      await this.abandon();
+      return { version, committed: false, metrics: {} };
+    }
+    this.#written.clear();
+    if (previous) {
+      const state = advance(previous.log, [outcome.actions]);
+      await this.#committer.afterCommit(
+        snapshotOf(this.table.store, state, { version, freshness: previous.freshness }),
+      );
+    }
+    return { version, committed: true, metrics: summary.metrics };
+  }
+
+  #isolation(actions: readonly Action[]): IsolationLevel {
+    const files = actions.flatMap(({ add, remove }) => add ?? remove ?? []);
+    const onlyRearranges = files.length === actions.length && files.every(({ dataChange }) => !dataChange);
+    if (onlyRearranges) return 'SnapshotIsolation';
+    const asked = this.#state.properties['delta.isolationLevel']?.toLowerCase();
+    return asked === 'serializable' ? 'Serializable' : 'WriteSerializable';
+  }
+
+  async abandon(): Promise<void> {
+    this.#abandoned = true;
+    const paths = [...this.#written.keys()];
+    await Promise.allSettled(this.#written.values());
+    this.#written.clear();
+    // Whatever cannot be deleted now is unreferenced, and goes with the next vacuum.
+    if (paths.length > 0) await this.#writer.delete(paths).catch(() => {});
+  }
+}

@@ -1,0 +1,96 @@
+import { LakeError } from '../../model/errors.ts';
+import { allFields, type Field, field, LONG } from '../../model/types.ts';
+import type { Codec } from '../../parquet/encode.ts';
+import type { ComputedColumn, WriteRules } from '../transaction.ts';
+import { hasChangeFeed } from './change-feed.ts';
+import { isEnabled, type Layout } from './layout.ts';
+import { CONSTRAINT_PREFIX, parseSize } from './properties.ts';
+import { leafPaths } from './struct-statistics.ts';
+
+/** The protocol's additional requirements for writers, as the rules that operations follow. */
+
+export const INVARIANT = 'delta.invariants';
+export const GENERATION = 'delta.generationExpression';
+export const DEFAULT = 'CURRENT_DEFAULT';
+export const IDENTITY_START = 'delta.identity.start';
+export const IDENTITY_MARK = 'delta.identity.highWaterMark';
+export const ROW_ID_COLUMN = 'delta.rowTracking.materializedRowIdColumnName';
+export const ROW_VERSION_COLUMN = 'delta.rowTracking.materializedRowCommitVersionColumnName';
+
+const MIB = 1024 * 1024;
+const DEFAULT_FILE_SIZE = 64 * MIB;
+/** A file is held in memory while it is written. */
+const MAX_FILE_SIZE = 128 * MIB;
+const DEFAULT_MEASURED_COLUMNS = 32;
+
+export function rulesOf(layout: Layout): WriteRules {
+  const { properties, features, schema } = layout;
+  const tracksRows = features.has('rowTracking') && isEnabled(layout, 'delta.enableRowTracking');
+  return {
+    codec: codecOf(layout),
+    targetFileSize: Math.min(parseSize(properties['delta.targetFileSize'] ?? '') ?? DEFAULT_FILE_SIZE, MAX_FILE_SIZE),
+    measured: measuredPaths(layout).map((path) => path.map(({ name }) => name)),
+    storesPartitions: features.has('materializePartitionColumns'),
+    checks: checksOf(layout),
+    computed: new Map(schema.fields.flatMap((column) => computedAs(column).map((how) => [column.name, how]))),
+    appendOnly: isEnabled(layout, 'delta.appendOnly'),
+    widens: isEnabled(layout, 'delta.enableTypeWidening'),
+    changeFeed: hasChangeFeed(layout),
+    masksRows: features.has('deletionVectors') && isEnabled(layout, 'delta.enableDeletionVectors'),
+    lineage: tracksRows
+      ? [field(properties[ROW_ID_COLUMN], LONG), field(properties[ROW_VERSION_COLUMN], LONG)]
+      : undefined,
+  };
+}
+
+/** The protocol suggests zstd. Snappy is the default here because a browser decodes it much faster. */
+export function codecOf({ properties }: Layout): Codec {
+  const name = properties['delta.parquet.compression.codec']?.toLowerCase();
+  if (name === 'none' || name === 'uncompressed') return 'uncompressed';
+  return name === 'gzip' || name === 'lz4_raw' || name === 'zstd' ? name : 'snappy';
+}
+
+export function measuredPaths(layout: Layout): Field[][] {
+  const paths = leafPaths(layout);
+  const listed = layout.properties['delta.dataSkippingStatsColumns']?.split(',');
+  const count = Number(layout.properties['delta.dataSkippingNumIndexedCols'] ?? DEFAULT_MEASURED_COLUMNS);
+  const prefixes = [...(listed ?? []), ...(layout.clusterBy ?? []).map((path) => path.join('.'))].map(
+    (name) => `${name.trim().replaceAll('`', '').toLowerCase()}.`,
+  );
+  return paths.filter((path, position) => {
+    const dotted = path.map(({ name }) => `${name.toLowerCase()}.`).join('');
+    return prefixes.some((prefix) => dotted.startsWith(prefix)) || (!listed && (count < 0 || position < count));
+  });
+}
+
+function checksOf({ properties, schema }: Layout): WriteRules['checks'] {
+  const constraints = Object.entries(properties)
+    .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
+    .map(([key, sql]) => ({ name: `the constraint "${key.slice(CONSTRAINT_PREFIX.length)}"`, sql }));
+  const invariants = allFields(schema.fields)
+    .filter(({ metadata }) => metadata?.[INVARIANT] !== undefined)
+    .map(({ name, metadata }) => ({
+      name: `the invariant of "${name}"`,
+      sql: invariantText(name, metadata?.[INVARIANT]),
+    }));
+  return [...constraints, ...invariants];
+}
+
+function invariantText(column: string, json: unknown): string {
+  try {
+    return JSON.parse(json as string).expression.expression.trim();
+  } catch (cause) {
+    throw new LakeError('Unsupported', `The invariant of "${column}" is not an expression: ${json}`, { cause });
+  }
+}
+
+function computedAs({ metadata = {} }: Field): ComputedColumn[] {
+  const long = (key: string) => BigInt(metadata[key] as number | bigint);
+  if (typeof metadata[GENERATION] === 'string') return [{ kind: 'generated', sql: metadata[GENERATION] }];
+  if (metadata[IDENTITY_START] !== undefined) {
+    const last = metadata[IDENTITY_MARK] === undefined ? undefined : long(IDENTITY_MARK);
+    const allowsExplicit = metadata['delta.identity.allowExplicitInsert'] === true;
+    return [{ kind: 'identity', start: long(IDENTITY_START), step: long('delta.identity.step'), last, allowsExplicit }];
+  }
+  return typeof metadata[DEFAULT] === 'string' ? [{ kind: 'default', sql: metadata[DEFAULT] }] : [];
+}

@@ -1,0 +1,64 @@
+import type { Context } from '../model/context.ts';
+import type { Freshness, HistoryEntry, Moment, TableDefinition, Version } from '../model/table.ts';
+import type { Matching } from '../parquet/projection.ts';
+import type { DataFile, FileSet } from '../scan/files.ts';
+import type { TableFiles } from '../scan/helpers.ts';
+import type { Store } from '../storage/store.ts';
+import type { Transaction } from './transaction.ts';
+
+/** The contract between a table format and everything above it. A format knows metadata; it never touches rows. */
+
+export interface Format {
+  readonly name: string;
+  /** The folder that a table's metadata is in. */
+  readonly metadataFolder: string;
+  /** Whether a listing shows a table of this format, even a damaged one. */
+  holdsTable(store: Store, context: Context): Promise<boolean>;
+  /** Reads nothing yet. */
+  open(table: TableFiles): TableLog;
+}
+
+/** One table's log. Every call looks at the store anew. */
+export interface TableLog {
+  readonly table: TableFiles;
+  snapshot(at: Moment, context: Context): Promise<TableState>;
+  /** Newest first. */
+  history(limit: number, context: Context): Promise<HistoryEntry[]>;
+  /** Both ends are included. */
+  changes(from: Moment, to: Moment, context: Context): Promise<ChangeFeed>;
+  /** Starts a transaction on the latest version. */
+  begin(context: Context): Promise<Transaction>;
+  /** Starts the transaction that makes the table. */
+  create(definition: TableDefinition): Transaction;
+}
+
+/** A table at one version. */
+export interface TableState extends TableDefinition {
+  /** Stays the same through the table's life, and differs for a table made anew in its place. */
+  readonly id: string;
+  readonly version: Version;
+  /** Milliseconds since the epoch, where anything records it. */
+  readonly timestamp?: number;
+  readonly freshness: Freshness;
+  files(context: Context): Promise<FileSet>;
+  /** The last version that an application recorded with a write. */
+  appVersion(appId: string): number | undefined;
+}
+
+export interface ChangeFeed {
+  /** The last version of the range, whose schema every change is read in. */
+  readonly state: TableState;
+  readonly matching: Matching;
+  readonly commits: AsyncIterable<CommitChanges>;
+}
+
+export interface CommitChanges {
+  readonly version: Version;
+  readonly timestamp?: number;
+  /** Files that tell the kind of each change in a `_change_type` column. */
+  readonly described: readonly DataFile[];
+  readonly deleted: readonly DataFile[];
+  readonly inserted: readonly DataFile[];
+  /** Whether a row that is both deleted and inserted may only have been carried over to a new file. */
+  readonly mayCarryOver: boolean;
+}

@@ -1,0 +1,101 @@
+import { rowRange } from '../columns/bitmap.ts';
+import type { Batch } from '../columns/column.ts';
+import { KeyIndex } from '../columns/group.ts';
+import { columnAt, takeBatch } from '../columns/take.ts';
+import { type Expr, select } from '../expression/index.ts';
+import type { ChangeFeed, CommitChanges } from '../formats/format.ts';
+import { LakeError } from '../model/errors.ts';
+import { indexOfName } from '../model/names.ts';
+import { type Field, field, LONG, type Scalar, STRING, TIMESTAMP } from '../model/types.ts';
+import { type DataFile, fileSetOf } from '../scan/files.ts';
+import type { TableFiles } from '../scan/helpers.ts';
+import { type ScanContext, scan } from '../scan/scan.ts';
+
+export type ChangeType = 'insert' | 'delete' | 'update_preimage' | 'update_postimage';
+
+export const CHANGE_TYPE = field('_change_type', STRING);
+const COMMIT_VERSION = field('_commit_version', LONG);
+const COMMIT_TIMESTAMP = field('_commit_timestamp', TIMESTAMP);
+
+/** A table's columns, then those that describe a change. */
+export function changeFields(fields: readonly Field[]): Field[] {
+  const added = [CHANGE_TYPE, COMMIT_VERSION, COMMIT_TIMESTAMP];
+  const taken = added.find(({ name }) => indexOfName(fields, name) >= 0);
+  if (taken)
+    throw new LakeError('Unsupported', `The change feed needs the column name "${taken.name}", which the table uses.`);
+  return [...fields, ...added];
+}
+
+export interface ChangeRequest {
+  readonly columns: readonly Field[];
+  readonly filter?: Expr;
+}
+
+/** The rows that each commit of a range inserted, deleted or updated, oldest commit first. */
+export async function* scanChanges(
+  table: TableFiles,
+  { state, commits, matching }: ChangeFeed,
+  { columns, filter }: ChangeRequest,
+  context: ScanContext,
+): AsyncGenerator<Batch> {
+  const schema = changeFields(state.schema.fields);
+  const read = (files: readonly DataFile[], request: ChangeRequest) =>
+    scan(table, { ...request, files: fileSetOf(files, matching), schema }, context);
+
+  // Commits that need no comparing are read as one scan, so that their fetches overlap.
+  let plain: DataFile[] = [];
+  for await (const commit of commits) {
+    const deleted = labelled(commit, commit.deleted, 'delete');
+    const inserted = labelled(commit, commit.inserted, 'insert');
+    if (!commit.mayCarryOver || deleted.length === 0 || inserted.length === 0) {
+      for (const file of [...labelled(commit, commit.described), ...deleted, ...inserted]) plain.push(file);
+      continue;
+    }
+    yield* read(plain, { columns, filter });
+    plain = [];
+    const whole = (files: readonly DataFile[]) => () => read(files, { columns: schema });
+    for await (const batch of withoutCarriedOver(whole(deleted), whole(inserted), state.schema.fields.length)) {
+      const kept = filter ? takeBatch(batch, select(filter, batch)) : batch;
+      if (kept.length > 0)
+        yield { ...kept, fields: columns, columns: columns.map(({ name }) => columnAt(kept, [name])) };
+    }
+  }
+  yield* read(plain, { columns, filter });
+}
+
+function labelled({ version, timestamp }: CommitChanges, files: readonly DataFile[], kind?: ChangeType): DataFile[] {
+  const labels: [string, Scalar][] = [
+    [COMMIT_VERSION.name, BigInt(version)],
+    [COMMIT_TIMESTAMP.name, timestamp === undefined ? null : BigInt(Math.round(timestamp)) * 1000n],
+  ];
+  if (kind) labels.push([CHANGE_TYPE.name, kind]);
+  return files.map((file) => ({ ...file, constants: new Map([...file.constants, ...labels]) }));
+}
+
+/** Cancels each deleted row against one equal inserted row. Rows are equal if their first `width` columns are. */
+async function* withoutCarriedOver(
+  deleted: () => AsyncIterable<Batch>,
+  inserted: () => AsyncIterable<Batch>,
+  width: number,
+): AsyncGenerator<Batch> {
+  const index = new KeyIndex();
+  /** How many deleted rows of each kind no inserted row has cancelled. */
+  const standing: number[] = [];
+  const claim = (batch: Batch, keep: boolean) => {
+    const keys = index.find(batch.columns.slice(0, width), batch.length);
+    const isClaimed = (row: number) => keys[row] >= 0 && standing[keys[row]] > 0 && standing[keys[row]]-- > 0;
+    return takeBatch(
+      batch,
+      rowRange(0, batch.length).filter((row) => isClaimed(row) === keep),
+    );
+  };
+
+  for await (const { columns, length } of deleted()) {
+    for (const key of index.add(columns.slice(0, width), length)) standing[key] = (standing[key] ?? 0) + 1;
+  }
+  // Those who replay changes in order need the deletes first.
+  const fresh: Batch[] = [];
+  for await (const batch of inserted()) fresh.push(claim(batch, false));
+  if (standing.some((count) => count > 0)) for await (const batch of deleted()) yield claim(batch, true);
+  yield* fresh;
+}

@@ -1,0 +1,29 @@
+import { encodeThrift, type ThriftFields } from '../codecs/thrift.ts';
+import type { Bytes } from '../storage/store.ts';
+
+const MAGIC = new TextEncoder().encode('PAR1');
+
+/** Lays out a Parquet file from ready-made pieces. */
+export class FileBuilder {
+  readonly #pieces: Uint8Array[] = [MAGIC];
+  #size = MAGIC.length;
+
+  /** Gives the offset at which the bytes will be. */
+  append(bytes: Uint8Array): bigint {
+    this.#pieces.push(bytes);
+    this.#size += bytes.length;
+    return BigInt(this.#size - bytes.length);
+  }
+
+  finish(fileMetaData: ThriftFields): Bytes {
+    const footer = encodeThrift(fileMetaData);
+    for (const piece of [footer, new Uint8Array(Uint32Array.of(footer.length).buffer), MAGIC]) this.append(piece);
+    const file = new Uint8Array(this.#size);
+    let at = 0;
+    for (const piece of this.#pieces) {
+      file.set(piece, at);
+      at += piece.length;
+    }
+    return file;
+  }
+}

@@ -1,0 +1,13 @@
+import initialise, { wasmMemory } from 'parquet-wasm/esm';
+
+/** Instantiates parquet-wasm in this thread. Decoding and encoding need it first. */
+export async function startWasm(module: WebAssembly.Module): Promise<void> {
+  await initialise({ module_or_path: module });
+}
+
+export const wasmBuffer = (): ArrayBuffer => wasmMemory().buffer;
+
+/** Whether a failure came from a trap, after which the instance has leaked and its thread should be replaced. */
+export function isTrap(error: unknown): boolean {
+  return error instanceof Error && (error instanceof WebAssembly.RuntimeError || isTrap(error.cause));
+}

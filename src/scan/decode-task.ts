@@ -1,0 +1,97 @@
+import type { Batch, Column, Rows } from '../columns/column.ts';
+import { pickRows, shiftRows } from '../columns/row-sets.ts';
+import { constantColumn } from '../columns/scalars.ts';
+import { flattenDeep, take } from '../columns/take.ts';
+import { type Expr, select } from '../expression/index.ts';
+import { located } from '../model/errors.ts';
+import type { Field, Scalar } from '../model/types.ts';
+import { detach, type EncodedRowGroup, withDecoded } from '../parquet/decode.ts';
+import { decodedSize } from '../parquet/footer.ts';
+import { leavesOf, type Projection } from '../parquet/projection.ts';
+
+/** Where a file's values of one column come from. */
+export interface ColumnSource {
+  readonly field: Field;
+  /** Absent where every row holds `constant`. */
+  readonly projection?: Projection;
+  readonly constant: Scalar;
+}
+
+/** The part of a scan that runs in a helper: from the bytes of one row group to the wanted rows of some columns. */
+export interface DecodeTask extends EncodedRowGroup {
+  /** Names the file in messages. */
+  readonly file: string;
+  readonly sources: readonly ColumnSource[];
+  /** The names of the sources to return. The others serve only the filter. */
+  readonly wanted: readonly string[];
+  /** The candidate rows, sorted and not empty; absent for all of them. */
+  readonly rows?: Rows;
+  readonly filter?: Expr;
+  /** Whether the columns may keep their dictionaries. */
+  readonly coded: boolean;
+}
+
+export interface DecodeResult {
+  readonly columns: readonly Column[];
+  /** The rows that passed the filter, if there was one. */
+  readonly rows?: Rows;
+}
+
+/** Columns are decoded about this many bytes at a time, so that wasm memory stays small and is reused while warm. */
+const BYTES_PER_STEP = 2 * 1024 * 1024;
+
+export function runDecodeTask(task: DecodeTask): DecodeResult {
+  const { rows, filter, wanted } = task;
+  const window = rows ? { start: rows[0], end: rows[rows.length - 1] + 1 } : { start: 0, end: task.rowCount };
+  const length = window.end - window.start;
+  const candidates = rows && rows.length < length ? shiftRows(rows, -window.start) : undefined;
+  const keep = (column: Column) => detach(task.coded ? column : flattenDeep(column));
+
+  const withBatch = <T>(sources: readonly ColumnSource[], use: (batch: Batch) => T): T => {
+    const projections = sources.flatMap(({ projection }) => projection ?? []);
+    let decoded = false;
+    try {
+      return withDecoded(task, projections, window, (views) => {
+        decoded = true;
+        const count = candidates?.length ?? length;
+        const columns = sources.map(({ field, projection, constant }) => {
+          if (projection === undefined) return constantColumn(field.type, constant, count);
+          const view = views.shift() as Column;
+          return candidates ? take(view, candidates) : view;
+        });
+        return use({ fields: sources.map(({ field }) => field), columns, length: count });
+      });
+    } catch (error) {
+      throw decoded ? error : located(task.file, error);
+    }
+  };
+
+  if (filter === undefined) {
+    return { columns: inSteps(task).flatMap((step) => withBatch(step, ({ columns }) => columns.map(keep))) };
+  }
+  return withBatch(task.sources, (batch) => {
+    const passed = select(filter, batch);
+    const columns = wanted.map((name) => batch.columns[batch.fields.findIndex((field) => field.name === name)]);
+    return {
+      columns: columns.map((column) => keep(passed.length === batch.length ? column : take(column, passed))),
+      rows: rows ? pickRows(rows, passed) : passed.slice(),
+    };
+  });
+}
+
+function inSteps({ sources, chunks }: DecodeTask): ColumnSource[][] {
+  const steps: ColumnSource[][] = [];
+  let bytes = Number.POSITIVE_INFINITY;
+  for (const source of sources) {
+    if (bytes > BYTES_PER_STEP) {
+      steps.push([]);
+      bytes = 0;
+    }
+    steps[steps.length - 1].push(source);
+    for (const { column } of source.projection ? leavesOf(source.projection) : []) {
+      const chunk = chunks.get(column);
+      bytes += chunk ? decodedSize(chunk) : 0;
+    }
+  }
+  return steps;
+}

@@ -1,0 +1,39 @@
+import type { Rows } from '../columns/column.ts';
+import type { Statistics } from '../columns/statistics.ts';
+import type { Context } from '../model/context.ts';
+import type { Scalar } from '../model/types.ts';
+import type { Matching } from '../parquet/projection.ts';
+
+/** What a format tells the scan: which Parquet files hold a version's rows, and how to read each. */
+export interface FileSet extends Statistics {
+  readonly matching: Matching;
+  at(index: number): DataFile;
+  /** How many rows of a file are in the table, where the metadata says so exactly. */
+  rowCount(index: number): number | undefined;
+}
+
+export interface DataFile {
+  /** Relative to the table, or absolute; not escaped. */
+  readonly path: string;
+  readonly size?: number;
+  /** Values that hold for every row and are not read from the file, such as partition values, by column name. */
+  readonly constants: ReadonlyMap<string, Scalar>;
+  /** Set where only some rows count. It is called only if the file is read. */
+  readonly selection?: (context: Context) => Promise<RowSelection>;
+  /** Where rows are tracked: the id of the first row and the version of all, unless the file stores others. */
+  readonly lineage?: { readonly firstRowId: number; readonly version: number };
+}
+
+/** Sorted positions, counted from the start of the file. */
+export type RowSelection = { readonly only: Rows } | { readonly except: Rows };
+
+/** A set of files that nothing is known about beforehand. */
+export function fileSetOf(files: readonly DataFile[], matching: Matching): FileSet {
+  return {
+    length: files.length,
+    matching,
+    at: (index) => files[index],
+    rowCount: () => undefined,
+    of: () => undefined,
+  };
+}

@@ -1,0 +1,16 @@
+import type { Store } from '../storage/store.ts';
+import type { DecodeResult, DecodeTask } from './decode-task.ts';
+import type { EncodeResult, EncodeTask } from './encode-task.ts';
+
+/** Threads that do the work of parquet-wasm, so that the engine stays free to fetch and to hear an abort. */
+export interface Helpers {
+  /** Takes over the buffers of the task's chunks. */
+  decode(task: DecodeTask, signal?: AbortSignal): Promise<DecodeResult>;
+  encode(task: EncodeTask, signal?: AbortSignal): Promise<EncodeResult>;
+}
+
+/** All that is needed to read and write the files of one table. */
+export interface TableFiles {
+  readonly store: Store;
+  readonly helpers: Helpers;
+}

@@ -1,0 +1,27 @@
+import { type EngineWorker, serve, startWorker } from '../src/client/web-worker.ts';
+import { createBridge } from '../src/engine/bridge.ts';
+import type { Helper } from '../src/engine/helper.ts';
+import { LakeError, messageOf } from '../src/model/errors.ts';
+import { openStore } from '../src/storage/open.ts';
+
+async function compile(url: string): Promise<WebAssembly.Module> {
+  try {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    return await WebAssembly.compile(await response.arrayBuffer());
+  } catch (cause) {
+    const fix = "Check that it is deployed, and that any Content-Security-Policy allows it and 'wasm-unsafe-eval'.";
+    throw new LakeError('Network', `The Parquet decoder did not load from ${url} (${messageOf(cause)}). ${fix}`, {
+      cause,
+    });
+  }
+}
+
+const engine: Partial<EngineWorker> = {
+  connect({ helper, wasm, threads }, host) {
+    const helpers = { size: threads, compile: () => compile(wasm), spawn: () => startWorker<Helper>(helper) };
+    engine.bridge = createBridge({ openStore, helpers }, host);
+  },
+};
+
+serve(engine);
