@@ -34,11 +34,9 @@ export function viewOf<T>(span: Span, View: ViewConstructor<T>, slots = 1): T {
   const { data, start, length } = span;
   const { buffer, byteOffset, byteLength } = data.values as ArrayBufferView;
   const width = View.BYTES_PER_ELEMENT * slots;
-  // arrow-js-ffi sizes a view of decimals as if each took one 32-bit word; the rest lies right behind it.
-  const undersized = data.typeId === arrow.Type.Decimal && byteLength === data.length * 4;
   const from = byteOffset + start * width;
   const to = from + length * width;
-  if (to > (undersized ? buffer.byteLength : byteOffset + byteLength)) throw tooShort(span);
+  if (to > byteOffset + byteLength) throw tooShort(span);
   if (from % View.BYTES_PER_ELEMENT === 0) return new View(buffer, from, length * slots);
   return new View(buffer.slice(from, to), 0, length * slots);
 }

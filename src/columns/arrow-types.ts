@@ -80,11 +80,8 @@ export function typeFromArrow(type: arrow.DataType, place: Place, depth = 0): Da
     }
     case arrow.Type.Struct:
       return structOf(type.children.map(child));
-    case arrow.Type.Dictionary: {
-      // arrow-js-ffi puts a field where the type of the values belongs.
-      const values: arrow.DataType | arrow.Field = (type as arrow.Dictionary).dictionary;
-      return typeFromArrow('type' in values ? values.type : values, place, depth);
-    }
+    case arrow.Type.Dictionary:
+      return typeFromArrow((type as arrow.Dictionary).dictionary, place, depth);
   }
   throw columnError(
     place,

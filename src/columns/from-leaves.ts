@@ -88,15 +88,13 @@ function asDays(value: unknown): number | undefined {
   return value instanceof Timestamp && value.micros % MICROS_PER_DAY !== 0n ? undefined : days;
 }
 
-/** Days and times repeat from row to row, so the last text is remembered. */
+/** Texts are remembered, because the same few days fill most date columns. */
 function orText(type: DataType, otherwise: Acceptor): Acceptor {
   const parse = exactCast(STRING, type);
-  let text = '';
-  let parsed: Scalar | undefined;
+  const parsed = new Map<string, Scalar | undefined>();
   return (value) => {
     if (typeof value !== 'string') return otherwise(value);
-    if (value !== text) [text, parsed] = [value, parse(value)];
-    return parsed;
+    return parsed.get(value) ?? parsed.set(value, parse(value)).get(value);
   };
 }
 

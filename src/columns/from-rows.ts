@@ -2,6 +2,7 @@ import { indexOfName } from '../model/names.ts';
 import { type DataType, type Field, itemType, type MapType, type Scalar } from '../model/types.ts';
 import { packBits } from './bitmap.ts';
 import type { Batch, FlatColumn, ListColumn, Validity } from './column.ts';
+import { concat } from './concat.ts';
 import { acceptorFor, whyRefused } from './from-leaves.ts';
 import { isList, isRecord } from './inspect.ts';
 import { checkMapKeys } from './map-keys.ts';
@@ -10,19 +11,29 @@ import { columnOf, nullColumn } from './scalars.ts';
 import { checkRows, entriesOf, splitLists, splitMaps, splitRecords } from './split.ts';
 import { encodeVariant } from './variant/encode.ts';
 
+/** Few enough that what is made on the way dies young, which is cheap to collect. */
+const ROWS_PER_CHUNK = 8192;
+
 /**
  * A user's rows as columns of the given types, refusing every value that would change on the way in. A field that no
  * row mentions is left out. Nullability is for `conform` to check. Errors count rows from `firstRow`.
  */
 export function batchFromRows(rows: readonly object[], fields: readonly Field[], firstRow: number): Batch {
-  const place = rowsFrom(firstRow);
-  checkRows(rows, place);
-  const columns = fieldColumns(rows, fields, place);
-  return {
-    fields: fields.filter((_, i) => columns[i] !== undefined),
-    columns: columns.filter((column) => column !== undefined),
-    length: rows.length,
-  };
+  const chunks: { columns: (FlatColumn | undefined)[]; length: number }[] = [];
+  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) {
+    const chunk = rows.slice(start, start + ROWS_PER_CHUNK);
+    const place = rowsFrom(firstRow + start);
+    checkRows(chunk, place);
+    chunks.push({ columns: fieldColumns(chunk, fields, place), length: chunk.length });
+  }
+  const mentioned = [...fields.entries()].filter(([i]) => chunks.some(({ columns }) => columns[i] !== undefined));
+  const columns = mentioned.map(([i, { type }]) =>
+    concat(
+      type,
+      chunks.map((chunk) => chunk.columns[i] ?? nullColumn(type, chunk.length)),
+    ),
+  );
+  return { fields: mentioned.map(([, field]) => field), columns, length: rows.length };
 }
 
 function fieldColumns(records: readonly unknown[], fields: readonly Field[], place: Place): (FlatColumn | undefined)[] {

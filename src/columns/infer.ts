@@ -21,20 +21,24 @@ import {
 } from '../model/types.ts';
 import { asDecimal } from './from-leaves.ts';
 import { columnFromValues } from './from-rows.ts';
-import { asBytes, describe, isList, isRecord, leafLiteral, TOO_DEEP, whyUnstorable } from './inspect.ts';
+import { asBytes, describe, isList, isNull, isRecord, leafLiteral, TOO_DEEP, whyUnstorable } from './inspect.ts';
 import { fieldPlace, itemPlace, Misfit, type Place, rowsFrom } from './place.ts';
 import { scalarsOf } from './scalars.ts';
-import { checkRows, splitLists, splitMaps, splitRecords } from './split.ts';
+import { checkRows, splitLists, splitMaps } from './split.ts';
 import { Decimal, Variant } from './values.ts';
 
 /** Objects with more keys between them are surely maps, and as a struct would cost keys times rows. */
 const MAX_INFERRED_FIELDS = 10_000;
+const TOO_WIDE = `The objects have over ${MAX_INFERRED_FIELDS} different keys. Give a schema with a MAP or VARIANT.`;
 
-/** The nullable fields that hold all of the rows, in the order of their first mention. Only nulls give VOID. */
-export function inferFields(rows: readonly object[]): Field[] {
+/**
+ * The `known` fields as they are, then a nullable field for each other key of the rows, in the order of first mention.
+ * A column of only nulls is VOID.
+ */
+export function inferFields(rows: readonly object[], known: readonly Field[] = []): Field[] {
   const place = rowsFrom(0);
   checkRows(rows, place);
-  return fieldsFor(rows, place, true);
+  return [...known, ...fieldsFor(rows, place, known, true)];
 }
 
 /** The typed value of a SQL parameter. */
@@ -53,17 +57,40 @@ export function toLiteral(value: unknown): Literal {
   }
 }
 
-function fieldsFor(records: readonly unknown[], place: Place, outermost = false): Field[] {
-  const names: string[] = [];
-  const positions = new Map<string, number>();
-  const split = splitRecords(records, place, (key, index) => {
-    const position = positions.get(key.toLowerCase()) ?? names.push(key) - 1;
-    positions.set(key.toLowerCase(), position);
-    if (position < MAX_INFERRED_FIELDS) return position;
-    const problem = `The objects have over ${MAX_INFERRED_FIELDS} different keys. Give a schema with a MAP or VARIANT.`;
-    throw new Misfit(place, index, problem, 'LimitExceeded');
+/** The non-null values under one key, and the record that each came from, so that a rare key costs little. */
+interface Sightings {
+  readonly name: string;
+  readonly values: unknown[];
+  readonly records: number[];
+}
+
+function fieldsFor(records: readonly unknown[], place: Place, known: readonly Field[], outermost = false): Field[] {
+  const found: Sightings[] = [];
+  // Holds each spelling that was met beside the lower-case one, and `null` for a known field.
+  const byKey = new Map<string, Sightings | null>(known.map(({ name }) => [name.toLowerCase(), null]));
+  const admit = (name: string, index: number): Sightings | null => {
+    let sightings = byKey.get(name.toLowerCase());
+    if (sightings === undefined) {
+      sightings = { name, values: [], records: [] };
+      if (found.push(sightings) > MAX_INFERRED_FIELDS) throw new Misfit(place, index, TOO_WIDE, 'LimitExceeded');
+    }
+    byKey.set(name.toLowerCase(), sightings).set(name, sightings);
+    return sightings;
+  };
+  for (let index = 0; index < records.length; index++) {
+    const record = records[index] as Record<string, unknown> | null;
+    for (const key of record === null ? [] : Object.keys(record)) {
+      const sightings = byKey.has(key) ? byKey.get(key) : admit(key, index);
+      const value = record?.[key];
+      if (!sightings || isNull(value)) continue;
+      sightings.values.push(value);
+      sightings.records.push(index);
+    }
+  }
+  return found.map(({ name, values, records: origins }) => {
+    const { path } = fieldPlace(place, name);
+    return field(name, typeFor(values, { path, rowOf: (i) => place.rowOf(origins[i]) }, outermost));
   });
-  return names.map((name, i) => field(name, typeFor(split[i] as unknown[], fieldPlace(place, name), outermost)));
 }
 
 type Kind = DataType | 'number' | 'list' | 'map' | 'record';
@@ -104,7 +131,7 @@ function typeFor(values: readonly unknown[], place: Place, outermost = false): D
   // Depth first and beforehand: level by level, a list that holds itself twice would double at each step.
   const tooDeep = outermost ? values.findIndex((value) => nestsDeeper(value, MAX_NESTING)) : -1;
   if (tooDeep >= 0) throw new Misfit(place, tooDeep, TOO_DEEP);
-  if (kind === 'record') return structOf(fieldsFor(values, place));
+  if (kind === 'record') return structOf(fieldsFor(values, place, []));
   if (kind === 'list') {
     const { offsets, items } = splitLists(values as (ArrayLike<unknown> | null)[]);
     return arrayOf(typeFor(items, itemPlace(place, 'array', offsets)));
