@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import type { Context } from '../model/context.ts';
 import { LakeError, messageOf } from '../model/errors.ts';
 import { locationOf, parseStoreAddress, wrongLocation } from '../storage/address.ts';
-import { checkRange, checkReadSize, sameBytes } from '../storage/bytes.ts';
+import { bufferFor, sameBytes } from '../storage/bytes.ts';
 import { type Entry, listTree } from '../storage/listing.ts';
 import { access, type Explanations, kindOf, unless } from '../storage/local/access.ts';
 import { checkPath, isTemporary, nameOf, temporaryName } from '../storage/paths.ts';
@@ -79,17 +79,13 @@ function folderOf(fileUrl: string): string {
 }
 
 async function readPart(file: string, range?: ByteRange): Promise<Bytes | undefined> {
-  checkRange(range);
   const handle = await open(file);
   try {
     const details = await handle.stat();
     if (!details.isFile()) return undefined;
-    const { start, end } = range ?? { start: 0, end: details.size };
-    const size = Math.max(0, Math.min(end, details.size) - start);
-    checkReadSize(size, file);
-    const bytes = new Uint8Array(size);
-    for (let filled = 0; filled < size; ) {
-      const { bytesRead } = await handle.read(bytes, filled, size - filled, start + filled);
+    const bytes = bufferFor(range, details.size, file);
+    for (let filled = 0; filled < bytes.length; ) {
+      const { bytesRead } = await handle.read(bytes, filled, bytes.length - filled, (range?.start ?? 0) + filled);
       if (bytesRead === 0) return bytes.slice(0, filled);
       filled += bytesRead;
     }

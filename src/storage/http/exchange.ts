@@ -9,8 +9,8 @@ type HeaderMap = Readonly<Record<string, string>>;
 /** The part of a request that does not depend on the host. */
 export interface Call extends Context {
   readonly range?: ByteRange;
-  /** Gives a range that fails before its first byte as an empty body, where it would otherwise be tried again. */
-  readonly acceptsUndecodable?: boolean;
+  /** Leaves an exchange that broke to the caller, where it would otherwise be tried again. */
+  readonly failsFast?: boolean;
   /** Called as each attempt leaves. */
   onSend?(): void;
   /** Called as each attempt's headers arrive. */
@@ -55,7 +55,7 @@ export async function exchange(request: HttpRequest, signal: AbortSignal, onProg
   const response = await fetchWithinOrigin(url, headers, request, signal);
   onProgress();
   request.onResponse?.(response);
-  const body = request.wantsBody?.(response) === false ? [] : await readBody(response, request, signal, onProgress);
+  const body = request.wantsBody?.(response) === false ? [] : await readBody(response, request, onProgress);
   return { status: response.status, headers: response.headers, body: join(body) };
 }
 
@@ -92,23 +92,18 @@ async function fetchWithinOrigin(start: string, headers: HeaderMap, request: Htt
   throw new LakeError('Network', `${subject} redirects more than ${MAX_REDIRECTS} times. Check the host's rules.`);
 }
 
-async function readBody(response: Response, request: HttpRequest, signal: AbortSignal, onProgress: () => void) {
+async function readBody(response: Response, { meter, subject }: HttpRequest, onProgress: () => void) {
   const chunks: Uint8Array[] = [];
   const reader = response.body?.getReader();
   if (reader === undefined) return chunks;
-  checkReadSize(Number(response.headers.get('content-length')) || 0, request.subject);
+  checkReadSize(Number(response.headers.get('content-length')) || 0, subject);
   let size = 0;
-  try {
-    for (let part = await reader.read(); !part.done; part = await reader.read()) {
-      onProgress();
-      chunks.push(part.value);
-      size += part.value.length;
-      if (request.meter) request.meter.bytes += part.value.length;
-      checkReadSize(size, request.subject);
-    }
-  } catch (error) {
-    const isUndecodable = response.status === 206 && size === 0 && !signal.aborted;
-    if (!(isUndecodable && request.acceptsUndecodable)) throw error;
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    onProgress();
+    chunks.push(part.value);
+    size += part.value.length;
+    if (meter) meter.bytes += part.value.length;
+    checkReadSize(size, subject);
   }
   return chunks;
 }

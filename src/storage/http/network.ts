@@ -13,9 +13,14 @@ const LONGEST_PAUSE = 30_000;
 const SLOWEST_UPLOAD_BYTES_PER_MS = 50;
 
 /** An attempt that got no whole reply. */
-interface Fault {
-  /** What went wrong and what to do about it. */
-  readonly fault: string;
+export class Fault extends LakeError {
+  /** A fault that is no stall is a lost connection, a refusal by CORS, or a body that cannot be decoded. */
+  readonly isStall: boolean;
+
+  constructor({ method, subject }: HttpRequest, problem: string, isStall = false) {
+    super('Network', `${method} ${subject} failed: ${problem}`);
+    this.isStall = isStall;
+  }
 }
 
 /** The requests of one store: a bounded number at once, each timed, counted and tried again. */
@@ -36,13 +41,13 @@ export class Network {
     this.#retries = retries;
   }
 
-  /** Resolves to the last attempt's reply, whatever its status, and fails with `Network` when that got none. */
+  /** Resolves to the last attempt's reply, whatever its status, and fails with a {@link Fault} when that got none. */
   async send(request: HttpRequest): Promise<Reply> {
     for (let retry = 0; ; retry++) {
       const outcome = await this.#limiter.run(() => this.#attempt(request), request.signal);
       const isLast = retry === this.#retries;
-      if ('fault' in outcome) {
-        if (isLast) throw new LakeError('Network', `${request.method} ${request.subject} failed: ${outcome.fault}`);
+      if (outcome instanceof Fault) {
+        if (isLast || (request.failsFast && !outcome.isStall)) throw outcome;
       } else if (isLast || !(isTransient(outcome.status) || request.isTransient?.(outcome))) {
         return outcome;
       }
@@ -67,9 +72,9 @@ export class Network {
       request.signal?.throwIfAborted();
       if (error instanceof LakeError) throw error;
       if (controller.signal.aborted) {
-        return { fault: `nothing came for ${timeout} ms. Check the connection, or raise { timeout }.` };
+        return new Fault(request, `nothing came for ${timeout} ms. Check the connection, or raise { timeout }.`, true);
       }
-      return { fault: answered ? 'the reply broke off. Check the connection.' : unreachable(request, error) };
+      return new Fault(request, answered ? 'the reply broke off. Check the connection.' : unreachable(request, error));
     } finally {
       stopListening();
       watch.end();

@@ -4,6 +4,7 @@ import { checkPath } from '../paths.ts';
 import type { ByteRange, Bytes, ReadRequest } from '../store.ts';
 import { abortable } from '../tasks.ts';
 import { type Call, isHtml, type Reply } from './exchange.ts';
+import { Fault } from './network.ts';
 import { WholeFiles } from './whole-files.ts';
 
 /** Requests a file. It resolves to a reply with status 200, 206 or 416, or to `undefined` when the file is absent. */
@@ -35,9 +36,9 @@ export class RangeReader {
 
   async #readRange(path: string, range: ByteRange, context: Context): Promise<Bytes | undefined> {
     if (!this.#wholeFiles.has(path)) {
-      let reply = await this.#getRange(path, { ...context, range, acceptsUndecodable: true });
-      if (reply && isInDoubt(reply, range) && (await this.#servesRanges(path, context))) {
-        if (reply.status === 416) return new Uint8Array();
+      let reply = await this.#getRange(path, { ...context, range, failsFast: true }).catch(asEmptyRange);
+      if (isInDoubt(reply, range) && (await this.#servesRanges(path, context))) {
+        if (reply?.status === 416) return new Uint8Array();
         reply = await this.#getRange(path, { ...context, range });
       }
       if (reply === undefined) return undefined;
@@ -65,7 +66,7 @@ export class RangeReader {
   /** CORS hides Content-Encoding, but one compressed byte never decodes to one byte. */
   async #servesRanges(path: string, context: Context): Promise<boolean> {
     if (this.#wholeFiles.has(path)) return false;
-    const reply = await this.#getRange(path, { ...context, range: FIRST_BYTE, acceptsUndecodable: true });
+    const reply = await this.#getRange(path, { ...context, range: FIRST_BYTE }).catch(asEmptyRange);
     return reply !== undefined && bytesOfRange(reply, FIRST_BYTE) !== undefined;
   }
 
@@ -84,8 +85,14 @@ export class RangeReader {
  * A host that compresses takes the range from the compressed bytes. It then lies past their end or cannot be decoded,
  * which looks the same as a range past the end of the file or a dropped connection.
  */
-function isInDoubt({ status, body }: Reply, range: ByteRange): boolean {
-  return status === 416 ? range.start > 0 : status === 206 && body.length === 0;
+function isInDoubt(reply: Reply | undefined, range: ByteRange): boolean {
+  return reply?.status === 416 ? range.start > 0 : reply?.status === 206 && reply.body.length === 0;
+}
+
+/** Browsers report a range that cannot be decoded as an empty body, a failed body or a failed request. */
+function asEmptyRange(error: unknown): Reply {
+  if (error instanceof Fault && !error.isStall) return { status: 206, headers: new Headers(), body: new Uint8Array() };
+  throw error;
 }
 
 /** The bytes of `range`, where the reply can be trusted to hold just those. */

@@ -67,13 +67,8 @@ export class Witness {
     while (this.#served === servedBefore) {
       if (this.#unanswered > 0) await abortable(new Promise<void>((wake) => this.#waiting.push(wake)), signal);
       else if (this.#known.length === 0) return false;
-      else await this.get(this.#known[0], { signal, meter, range: FIRST_BYTE, wantsBody: isSmall });
+      else await this.get(this.#known[0], { signal, meter, range: FIRST_BYTE, wantsBody: () => false });
     }
     return true;
   }
-}
-
-/** A host that ignores the range would send the whole file. */
-function isSmall({ status }: Response): boolean {
-  return status >= 300;
 }

@@ -3,6 +3,7 @@ import { type Entry, listTree } from '../listing.ts';
 import { checkPath, isTemporary, nameOf } from '../paths.ts';
 import type { Bytes, Listing, ListRequest, ReadRequest } from '../store.ts';
 import { access, kindOf, readBlob, unless } from './access.ts';
+import { HandleReader } from './opfs-handles.ts';
 
 /** How a handle says that there is nothing of that kind by that name. */
 export const ABSENT = ['NotFoundError', 'TypeMismatchError'];
@@ -29,18 +30,24 @@ export function splitPath(path: string): [folders: string[], name: string] {
 export class DirectoryReader {
   readonly #location: string;
   readonly #root: () => Promise<FileSystemDirectoryHandle>;
+  readonly #handles: HandleReader | undefined;
   /** Opening a file costs more than reading a range of it. A `File` holds no lock, and fails once it is outdated. */
   readonly #opened = new Map<string, Promise<File | undefined>>();
 
-  constructor(location: string, root: () => Promise<FileSystemDirectoryHandle>) {
+  /** Only the origin's own file system has sync access handles. */
+  constructor(location: string, root: () => Promise<FileSystemDirectoryHandle>, usesHandles = false) {
     this.#location = location;
     this.#root = root;
+    this.#handles = usesHandles ? new HandleReader(location, (path) => this.#find(path)) : undefined;
   }
 
   read(path: string, request: ReadRequest = {}): Promise<Bytes | undefined> {
     const { range, fresh } = request;
     const subject = nameOf(this.#location, path);
     return access(subject, request, async () => {
+      // A file that may change is one that a writer should not have to queue for.
+      const bytes = fresh ? undefined : await this.#handles?.read(path, range);
+      if (bytes) return bytes;
       for (let attempt = 1; ; attempt++) {
         const file = await (range && !fresh && attempt === 1 ? this.#reuse(path, range.end) : this.#open(path));
         try {
@@ -64,9 +71,13 @@ export class DirectoryReader {
     return descend(await this.#root(), names);
   }
 
-  #open(path: string): Promise<File | undefined> {
+  async #find(path: string): Promise<FileSystemFileHandle> {
     const [folders, name] = splitPath(path);
-    const opening = this.#folder(folders).then(async (folder) => (await folder.getFileHandle(name)).getFile());
+    return (await this.#folder(folders)).getFileHandle(name);
+  }
+
+  #open(path: string): Promise<File | undefined> {
+    const opening = this.#find(path).then((handle) => handle.getFile());
     return unless(ABSENT, opening);
   }
 

@@ -1,12 +1,7 @@
 import { LakeError } from '../../model/errors.ts';
 import { temporaryName } from '../paths.ts';
 import type { Bytes } from '../store.ts';
-
-/** What a file handle offers in a worker, beyond what TypeScript declares for a page. */
-export interface StagedFile extends FileSystemFileHandle {
-  move(folder: FileSystemDirectoryHandle, name: string): Promise<void>;
-  createSyncAccessHandle(): Promise<{ write(bytes: Bytes): number; flush(): void; close(): void }>;
-}
+import { isWorkerFileHandle, type WorkerFileHandle } from './opfs-handles.ts';
 
 /** At the top of the origin's file system, so that nothing half-written ever lies in a table's folder. */
 const STAGING_FOLDER = temporaryName('staging');
@@ -18,7 +13,7 @@ const STAGING_FOLDER = temporaryName('staging');
 export function withStagedFile(
   root: FileSystemDirectoryHandle,
   bytes: Bytes,
-  place: (file: StagedFile) => Promise<boolean>,
+  place: (file: WorkerFileHandle) => Promise<boolean>,
 ): Promise<boolean> {
   const name = temporaryName();
   return navigator.locks.request(name, async () => {
@@ -26,7 +21,7 @@ export function withStagedFile(
     let isPlaced = false;
     try {
       const file = await staging.getFileHandle(name, { create: true });
-      if (!canStage(file)) {
+      if (!isWorkerFileHandle(file)) {
         throw new LakeError('Unsupported', 'This browser cannot write to opfs:// from here. Use an idb:// location.');
       }
       await fill(file, bytes);
@@ -50,11 +45,7 @@ export async function sweepStagedFiles(root: FileSystemDirectoryHandle): Promise
   }
 }
 
-function canStage(file: FileSystemFileHandle): file is StagedFile {
-  return 'move' in file && 'createSyncAccessHandle' in file;
-}
-
-async function fill(file: StagedFile, bytes: Bytes): Promise<void> {
+async function fill(file: WorkerFileHandle, bytes: Bytes): Promise<void> {
   const handle = await file.createSyncAccessHandle();
   try {
     // A full disk shows as a short write, where a full quota throws.

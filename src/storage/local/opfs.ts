@@ -2,12 +2,13 @@ import type { Context } from '../../model/context.ts';
 import { LakeError } from '../../model/errors.ts';
 import { type Address, locationOf } from '../address.ts';
 import { sameBytes } from '../bytes.ts';
-import { nameOf } from '../paths.ts';
+import { checkPath, nameOf } from '../paths.ts';
 import type { Bytes, Store } from '../store.ts';
 import { sleep } from '../tasks.ts';
 import { access, kindOf, unless } from './access.ts';
 import { ABSENT, DirectoryReader, descend, splitPath } from './directory.ts';
-import { type StagedFile, sweepStagedFiles, withStagedFile } from './opfs-staging.ts';
+import { canShareHandles, type WorkerFileHandle } from './opfs-handles.ts';
+import { sweepStagedFiles, withStagedFile } from './opfs-staging.ts';
 
 /**
  * Held by every tab of the origin while it moves a file into place or deletes one. `move` overwrites silently, and a
@@ -23,7 +24,13 @@ export function openOpfsStore(address: Address): Store {
   let top: Promise<FileSystemDirectoryHandle> | undefined;
   let swept: Promise<void> | undefined;
   const origin = () => (top ??= originRoot());
-  const reader = new DirectoryReader(location, async () => descend(await origin(), base));
+  const reader = new DirectoryReader(location, async () => descend(await origin(), base), canShareHandles());
+
+  /** Waits for the file's readers first, so that they hold up no change to another file. */
+  function exclusively<T>(path: string, { signal }: Context, change: () => Promise<T>): Promise<T> {
+    const { locks } = navigator;
+    return locks.request(nameOf(location, path), { signal }, () => locks.request(TREE_LOCK, { signal }, change));
+  }
 
   /** Moves `bytes` into place if `mayWrite`, which is asked under the lock, and tells whether it did. */
   function write(path: string, bytes: Bytes, context: Context, mayWrite: () => Promise<boolean>): Promise<boolean> {
@@ -33,7 +40,7 @@ export function openOpfsStore(address: Address): Store {
       swept ??= sweepStagedFiles(root);
       await swept;
       return withStagedFile(root, bytes, (staged) =>
-        navigator.locks.request(TREE_LOCK, { signal: context.signal }, async () => {
+        exclusively(path, context, async () => {
           if (!(await mayWrite())) return false;
           await moveIntoPlace(staged, root, [...base, ...folders], name);
           return true;
@@ -56,17 +63,17 @@ export function openOpfsStore(address: Address): Store {
       async putIfAbsent(path, bytes) {
         let existing: Bytes | undefined;
         await write(path, bytes, {}, async () => {
-          existing = await reader.read(path);
+          existing = await reader.read(path, { fresh: true });
           return existing === undefined;
         });
         return existing === undefined || sameBytes(existing, bytes);
       },
       async delete(paths, context = {}) {
-        for (const [index, [folders, name]] of paths.map(splitPath).entries()) {
-          await access(nameOf(location, paths[index]), context, async () => {
+        for (const path of paths.map(checkPath)) {
+          await access(nameOf(location, path), context, async () => {
+            const [folders, name] = splitPath(path);
             const root = await origin();
-            const { signal } = context;
-            await navigator.locks.request(TREE_LOCK, { signal }, () => remove(root, [...base, ...folders], name));
+            await exclusively(path, context, () => remove(root, [...base, ...folders], name));
           });
         }
       },
@@ -87,7 +94,7 @@ async function originRoot(): Promise<FileSystemDirectoryHandle> {
   }
 }
 
-async function moveIntoPlace(file: StagedFile, root: FileSystemDirectoryHandle, folders: string[], name: string) {
+async function moveIntoPlace(file: WorkerFileHandle, root: FileSystemDirectoryHandle, folders: string[], name: string) {
   try {
     const folder = await descend(root, folders, true);
     // A move would replace an empty folder of this name, and fail obscurely on any other. This names the cause.

@@ -25,10 +25,7 @@ function userSigner(sign: NonNullable<S3Options['sign']>): Signer {
     try {
       url = String(await sign(request));
     } catch (error) {
-      throw new LakeError(
-        'AccessDenied',
-        `s3.sign failed for ${redact(`${request.url}`)}: ${redact(messageOf(error))}`,
-      );
+      throw new LakeError('AccessDenied', `s3.sign failed for ${redact(request.url)}: ${redact(messageOf(error))}`);
     }
     if (!/^https?:/i.test(url) || !URL.canParse(url)) throw misuse();
     return url;

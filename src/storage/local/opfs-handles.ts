@@ -1,0 +1,73 @@
+import { bufferFor } from '../bytes.ts';
+import { nameOf } from '../paths.ts';
+import type { ByteRange, Bytes } from '../store.ts';
+import { sleep } from '../tasks.ts';
+
+interface SyncAccessHandle {
+  getSize(): number;
+  read(bytes: Bytes, options: { at: number }): number;
+  write(bytes: Bytes): number;
+  flush(): void;
+  close(): void;
+}
+
+/** What a file handle offers in a worker, beyond what TypeScript declares for a page. */
+export interface WorkerFileHandle extends FileSystemFileHandle {
+  move(folder: FileSystemDirectoryHandle, name: string): Promise<void>;
+  createSyncAccessHandle(options?: { mode: 'read-only' }): Promise<SyncAccessHandle>;
+}
+
+declare const FileSystemSyncAccessHandle: { readonly prototype: object } | undefined;
+
+const HANDLES_AT_ONCE = 128;
+
+export function isWorkerFileHandle(file: FileSystemFileHandle): file is WorkerFileHandle {
+  return 'move' in file && 'createSyncAccessHandle' in file;
+}
+
+/** Without the read-only mode a handle is exclusive, and would shut out the readers in other tabs. */
+export function canShareHandles(): boolean {
+  return typeof FileSystemSyncAccessHandle !== 'undefined' && 'mode' in FileSystemSyncAccessHandle.prototype;
+}
+
+/**
+ * Reads through sync access handles, which are many times faster than a `File`. An open handle keeps its file from
+ * being replaced or deleted. So it serves only the reads of one turn of the event loop, and holds a shared lock of
+ * the file's URL, for which a writer queues.
+ */
+export class HandleReader {
+  readonly #location: string;
+  readonly #find: (path: string) => Promise<FileSystemFileHandle>;
+  readonly #leases = new Map<string, Promise<SyncAccessHandle | undefined>>();
+
+  constructor(location: string, find: (path: string) => Promise<FileSystemFileHandle>) {
+    this.#location = location;
+    this.#find = find;
+  }
+
+  /** Resolves to `undefined` where no handle can be had, for whatever reason. A `File` then has the last word. */
+  async read(path: string, range: ByteRange | undefined): Promise<Bytes | undefined> {
+    if (!this.#leases.has(path) && this.#leases.size < HANDLES_AT_ONCE) this.#leases.set(path, this.#lease(path));
+    const handle = await this.#leases.get(path);
+    if (handle === undefined) return undefined;
+    const bytes = bufferFor(range, handle.getSize(), nameOf(this.#location, path));
+    return handle.read(bytes, { at: range?.start ?? 0 }) === bytes.length ? bytes : undefined;
+  }
+
+  #lease(path: string): Promise<SyncAccessHandle | undefined> {
+    return new Promise((lend) => {
+      const hold = async () => {
+        const file = await this.#find(path);
+        const handle = isWorkerFileHandle(file) ? await file.createSyncAccessHandle({ mode: 'read-only' }) : undefined;
+        lend(handle);
+        await sleep(0);
+        this.#leases.delete(path);
+        handle?.close();
+      };
+      navigator.locks.request(nameOf(this.#location, path), { mode: 'shared' }, hold).catch(() => {
+        this.#leases.delete(path);
+        lend(undefined);
+      });
+    });
+  }
+}
