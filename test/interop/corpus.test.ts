@@ -71,7 +71,9 @@ describe.skipIf(cases.length === 0).each(HOSTS)('the Delta corpus on $title', ({
         // Without a listing, an older version may hang on a checkpoint whose name cannot be guessed.
         const isOutOfReach =
           !listing && label !== 'latest' && 'code' in outcome && /lakelet publish/.test(outcome.message);
-        if (!isOutOfReach) expectAnswer(outcome, answer, corpusCase, label);
+        // A host that refuses every file cannot show that there is no table, rather than no permission.
+        const isHidden = missing === 403 && 'code' in answer && answer.code === 'TableNotFound';
+        if (!isOutOfReach) expectAnswer(outcome, isHidden ? { code: 'AccessDenied' } : answer, corpusCase, label);
       }
     });
   }

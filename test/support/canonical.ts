@@ -34,6 +34,8 @@ function sortedByUtf8<T>(items: readonly T[], textOf: (item: T) => string): T[] 
 
 function valuesOf(vector: Vector): Value[] {
   return vector.data.flatMap((data) => {
+    // Arrow's stand-in for a table of no batches lacks the children of nested columns.
+    if (data.length === 0) return [];
     const read = reader(data);
     return Array.from({ length: data.length }, (_, row) => read(row));
   });
