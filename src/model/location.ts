@@ -28,12 +28,12 @@ export interface S3Options {
 
 /** How to reach a table's files. */
 export interface AccessOptions {
-  /** Sent with every request to a static host. */
+  /** Sent with every request to the origin of a table on a static host, and to no other. */
   readonly headers?: Readonly<Record<string, string>>;
   /** The table as a fixed set of URLs, by path relative to its folder. */
   readonly files?: Readonly<Record<string, string>>;
   readonly s3?: S3Options;
-  /** Folders outside the table that its log may point into, as a shallow clone's does. */
+  /** Folders outside the table that its log may point into, as a shallow clone's does. They are only read. */
   readonly allowPaths?: readonly string[];
   /** Milliseconds that a request may go without progress before it is tried again. The default is 30,000. */
   readonly timeout?: number;

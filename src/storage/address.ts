@@ -27,7 +27,8 @@ export function schemeOf(url: string): string | undefined {
 
 /** Leaves out of a URL, or of a text that quotes some, the parts that may hold credentials. */
 export function redact(text: string): string {
-  return text.replace(/\?\S+/g, '').replace(/\/\/[^/\s]*@/g, '//');
+  // An S3 secret may hold a slash.
+  return text.replace(/\?\S+/g, '').replace(/\/\/(?:[^/\s:]*:[^\s@]*|[^/\s]*)@/g, '//');
 }
 
 export function wrongLocation(url: string, problem: string): LakeError {

@@ -8,7 +8,7 @@ import { Fault } from './network.ts';
 import { WholeFiles } from './whole-files.ts';
 
 /** Requests a file. It resolves to a reply with status 200, 206 or 416, or to `undefined` when the file is absent. */
-export type GetContent = (path: string, call: Call) => Promise<Reply | undefined>;
+type GetContent = (path: string, call: Call) => Promise<Reply | undefined>;
 
 export const FIRST_BYTE: ByteRange = { start: 0, end: 1 };
 

@@ -1,5 +1,5 @@
 /** The timer of one request. */
-export interface Watch {
+interface Watch {
   /** Reports that the response or a part of its body has come. */
   progress(): void;
   end(): void;

@@ -6,7 +6,7 @@ import { FIRST_BYTE } from './range-reader.ts';
 /** More than one, because clean-up may have deleted the last file that was read. */
 const FILES_REMEMBERED = 3;
 
-export interface WitnessedReply extends Reply {
+interface WitnessedReply extends Reply {
   /** Whether another file has proved readable since this request was sent. It makes requests only when it must. */
   isCorroborated(): Promise<boolean>;
 }
