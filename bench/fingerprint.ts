@@ -16,7 +16,8 @@ const encoder = new TextEncoder();
 
 function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word, 0x9e3779b1);
-  return product ^ (product >>> 15);
+  const spread = Math.imul(product ^ (product >>> 15), 0x85ebca6b);
+  return spread ^ (spread >>> 13);
 }
 
 /** Integers in the tables, microseconds too, stay below 2^53. */
