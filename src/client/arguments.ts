@@ -1,10 +1,12 @@
 import { toLiteral } from '../columns/infer.ts';
+import { isRecord } from '../columns/inspect.ts';
 import { parseTimestamp } from '../columns/temporal.ts';
 import type { Query } from '../engine/reading.ts';
 import { LakeError } from '../model/errors.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
 import { flattenSql, type SqlFragment, type SqlText } from '../model/sql.ts';
-import type { Moment, Version } from '../model/table.ts';
+import type { Moment, Progress, Version } from '../model/table.ts';
+import type { Schema } from '../model/types.ts';
 
 /** Checks what callers pass, who may have no type checker, and puts it in the form that the engine takes. */
 
@@ -68,12 +70,41 @@ export function commitOptionsOf({ message, txn }: CommitOptions): CommitOptions 
   return { message, txn: { appId, version, expected } };
 }
 
+/** An object whose every value is of one of some types. */
+export function checkValues(
+  object: unknown,
+  option: string,
+  types: readonly ('string' | 'number' | 'boolean' | 'null')[],
+): void {
+  if (object === undefined) return;
+  if (!isRecord(object)) throw invalid(`\`${option}\` has to be an object.`);
+  for (const [name, value] of Object.entries(object)) {
+    if (types.includes((value === null ? 'null' : typeof value) as never)) continue;
+    throw invalid(`"${name}" in \`${option}\` has to be a ${types.join(' or ')}.`);
+  }
+}
+
 /** Table properties are text, so `true` and `10` are taken as they are written. */
 export function propertiesOf(properties: Readonly<Record<string, string | number | boolean>>): Record<string, string> {
-  if (typeof properties !== 'object' || properties === null) throw invalid('`properties` has to be an object.');
-  const entries = Object.entries(properties).map(([name, value]) => {
-    if (['string', 'number', 'boolean'].includes(typeof value)) return [name, String(value)];
-    throw invalid(`The property "${name}" has to be a string, a number or a boolean.`);
-  });
-  return Object.fromEntries(entries);
+  checkValues(properties, 'properties', ['string', 'number', 'boolean']);
+  return Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, String(value)]));
+}
+
+/** An Arrow schema has `fields` too, but of other types. */
+export function schemaOf(schema: string | Schema | undefined): string | Schema | undefined {
+  if (schema === undefined || typeof schema === 'string') return schema;
+  if (Array.isArray(schema?.fields) && schema.fields.every((field) => typeof field?.type?.kind === 'string'))
+    return schema;
+  throw invalid("`schema` is SQL, such as 'id BIGINT, name STRING', or the `schema` of a snapshot or result.");
+}
+
+export interface Reporting {
+  /** Called as the work goes on. */
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** Whatever the caller's function returns stays in the page. */
+export function progressCallback({ onProgress }: Reporting): Reporting['onProgress'] {
+  checkType(onProgress, 'function', 'onProgress');
+  return onProgress && ((progress) => void onProgress(progress));
 }

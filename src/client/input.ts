@@ -1,4 +1,5 @@
 import { type Table as ArrowTable, type RecordBatch, tableFromIPC } from 'apache-arrow';
+import { isValid } from '../columns/bitmap.ts';
 import type { Batch } from '../columns/column.ts';
 import { concatBatches } from '../columns/concat.ts';
 import { batchesFromArrow } from '../columns/from-arrow.ts';
@@ -8,6 +9,7 @@ import type { InputBatch, RowRequest, RowSource } from '../columns/row-source.ts
 import { nullColumn } from '../columns/scalars.ts';
 import { flattenDeep, sliceBatch } from '../columns/take.ts';
 import { LakeError, messageOf } from '../model/errors.ts';
+import { indexOfName } from '../model/names.ts';
 import type { Field } from '../model/types.ts';
 import { BATCHES, Result } from './result.ts';
 
@@ -66,8 +68,8 @@ export class InputReader {
     const size = Math.ceil(VALUES_PER_BATCH / Math.max(fields.length, 8));
     for (let start = 0; start < rows.length; start += size) {
       const some = rows.slice(start, start + size);
-      const omitted = new Map(computed.map((name) => [name, omissions(some, name)]));
       const batch = batchFromRows(some, fields, this.#firstRow);
+      const omitted = omissions(some, batch, computed);
       yield this.#numbered({ ...(extend ? withAllFields(batch, fields, known) : batch), omitted });
     }
   }
@@ -96,11 +98,22 @@ function withAllFields(batch: Batch, fields: readonly Field[], known: readonly F
   return { fields: kept, columns, length: batch.length };
 }
 
-function omissions(rows: readonly object[], name: string): Uint8Array {
-  const lower = name.toLowerCase();
-  const gives = (row: object) =>
-    Object.entries(row ?? {}).some(([key, value]) => value !== undefined && key.toLowerCase() === lower);
-  return Uint8Array.from(rows, (row) => Number(!gives(row)));
+/** For each of some columns that is null anywhere: 1 for the rows that leave it out, as against giving null. */
+function omissions(rows: readonly object[], batch: Batch, names: readonly string[]): Map<string, Uint8Array> {
+  const omitted = new Map<string, Uint8Array>();
+  for (const name of names) {
+    const validity = batch.columns[indexOfName(batch.fields, name)]?.validity;
+    if (!validity) continue;
+    const lower = name.toLowerCase();
+    const givesNull = (row: Record<string, unknown>) =>
+      row[name] === null || Object.keys(row).some((key) => row[key] === null && key.toLowerCase() === lower);
+    const isOmitted = (row: object, i: number) => !isValid(validity, i) && !givesNull(row as Record<string, unknown>);
+    omitted.set(
+      name,
+      Uint8Array.from(rows, (row, i) => Number(isOmitted(row, i))),
+    );
+  }
+  return omitted;
 }
 
 /** By shape, as the caller's apache-arrow may be another copy. */

@@ -10,14 +10,19 @@ import {
   COMMIT_OPTIONS,
   checkNames,
   checkType,
+  checkValues,
   commitOptionsOf,
   invalid,
+  progressCallback,
   propertiesOf,
+  type Reporting,
+  schemaOf,
 } from './arguments.ts';
 import { Connection, type Lend, type StartEngine } from './connection.ts';
 import { type Input, InputReader } from './input.ts';
 import type { Session } from './reader.ts';
 import { Table } from './table.ts';
+import { announceCommit } from './watch.ts';
 
 export interface LakeOptions {
   /** A `read` whose result would take more memory is refused. The default is 1 GiB. */
@@ -30,7 +35,7 @@ export interface OpenOptions extends AccessOptions, Abortable {
   readonly format?: 'delta';
 }
 
-export interface CreateOptions extends OpenOptions, CommitOptions {
+export interface CreateOptions extends OpenOptions, CommitOptions, Reporting {
   /** Columns in SQL, such as `id BIGINT NOT NULL, day DATE`, or the `schema` of a snapshot or result. */
   readonly schema?: string | Schema;
   /** The first rows. Without `schema`, the columns are inferred from them. */
@@ -39,6 +44,10 @@ export interface CreateOptions extends OpenOptions, CommitOptions {
   /** Table properties, such as `delta.enableChangeDataFeed`. */
   readonly properties?: Readonly<Record<string, string | number | boolean>>;
   readonly description?: string;
+  /** The columns that `optimize` keeps close together, in place of partitions. */
+  readonly clusterBy?: readonly string[];
+  /** CHECK constraints by name, such as `{ priced: 'price >= 0' }`. */
+  readonly constraints?: Readonly<Record<string, string>>;
   /** What to do where the table exists: fail (the default), `open` it as it is, or `replace` it with a new version. */
   readonly ifExists?: IfExists;
 }
@@ -53,7 +62,17 @@ export interface Environment {
 }
 
 const ACCESS_OPTIONS = ['headers', 'files', 's3', 'allowPaths', 'timeout', 'retries', 'format', 'signal'];
-const CREATE_OPTIONS = ['schema', 'data', 'partitionBy', 'properties', 'description', 'ifExists'];
+const CREATE_OPTIONS = [
+  'schema',
+  'data',
+  'partitionBy',
+  'properties',
+  'description',
+  'clusterBy',
+  'constraints',
+  'ifExists',
+  'onProgress',
+];
 const DEFAULT_RESULT_BYTES = 2 ** 30;
 const MAX_DEFAULT_THREADS = 4;
 
@@ -86,16 +105,39 @@ export class BaseLake {
   /** Makes a table in an empty place, from a `schema`, from `data`, or from both. */
   async create(location: Location, options: CreateOptions): Promise<Table> {
     checkOptions(options, 'create', [...CREATE_OPTIONS, ...COMMIT_OPTIONS, ...ACCESS_OPTIONS]);
-    const { schema, data, partitionBy = [], properties = {}, description, ifExists = 'error' } = options;
+    const {
+      schema,
+      data,
+      partitionBy = [],
+      properties = {},
+      description,
+      clusterBy,
+      constraints,
+      ifExists = 'error',
+    } = options;
     checkNames(partitionBy, 'partitionBy');
+    checkNames(clusterBy, 'clusterBy');
+    checkValues(constraints, 'constraints', ['string']);
     checkType(description, 'string', 'description');
     if (!['error', 'open', 'replace'].includes(ifExists)) throw invalid("`ifExists` is 'error', 'open' or 'replace'.");
-    const request = { schema: schemaOf(schema), partitionBy, properties: propertiesOf(properties), description };
+    const request = {
+      schema: schemaOf(schema),
+      partitionBy,
+      properties: propertiesOf(properties),
+      description,
+      clusterBy,
+      constraints,
+    };
     const fixed = { access: this.#access(location, options), request, ifExists, options: commitOptionsOf(options) };
     const reader = data === undefined ? undefined : new InputReader(data);
-    const params = (lend: Lend) => ({ ...fixed, source: lend(reader?.next) });
+    const params = (lend: Lend) => ({
+      ...fixed,
+      rows: lend(reader?.next),
+      onProgress: lend(progressCallback(options)),
+    });
     const info = await this.#session.connection.write('create', params, options.signal).finally(() => reader?.close());
     if (/^(opfs|idb):/.test(info.location)) this.#environment.onLocalTable?.();
+    announceCommit(info.location);
     return new Table(this.#session, info);
   }
 
@@ -153,12 +195,4 @@ export class BaseLake {
       throw asLakeError(error, 'InvalidInput');
     }
   }
-}
-
-/** An Arrow schema has `fields` too, but of other types. */
-function schemaOf(schema: CreateOptions['schema']): CreateOptions['schema'] {
-  if (schema === undefined || typeof schema === 'string') return schema;
-  if (Array.isArray(schema?.fields) && schema.fields.every((field) => typeof field?.type?.kind === 'string'))
-    return schema;
-  throw invalid("`schema` is SQL, such as 'id BIGINT, name STRING', or the `schema` of a snapshot or result.");
 }

@@ -4,8 +4,7 @@ import type { Handle } from '../engine/handles.ts';
 import type { Readable, ReadParams } from '../engine/service.ts';
 import { fieldNamed } from '../model/names.ts';
 import { checkOptions } from '../model/options.ts';
-import type { Progress } from '../model/table.ts';
-import { type Abortable, checkType, invalid, queryOf, type Sql } from './arguments.ts';
+import { type Abortable, invalid, progressCallback, queryOf, type Reporting, type Sql } from './arguments.ts';
 import type { Connection, Lend } from './connection.ts';
 import { Result } from './result.ts';
 
@@ -22,12 +21,11 @@ export interface FilterOptions extends Abortable {
   readonly skipping?: boolean;
 }
 
-export interface ReadOptions extends FilterOptions {
+export interface ReadOptions extends FilterOptions, Reporting {
   /** The columns to return, in this order. The default is all of them. */
   readonly columns?: readonly string[];
   /** At most this many rows, counted after `where`. */
   readonly limit?: number;
-  readonly onProgress?: (progress: Progress) => void;
 }
 
 /** A data file of a table. */
@@ -119,9 +117,6 @@ export class Reader {
   }
 
   #params(options: ReadOptions, lend: Lend): ReadParams {
-    const { onProgress } = options;
-    checkType(onProgress, 'function', 'onProgress');
-    const report = onProgress && ((progress: Progress) => void onProgress(progress));
-    return { from: this.handle, query: queryOf(options), onProgress: lend(report) };
+    return { from: this.handle, query: queryOf(options), onProgress: lend(progressCallback(options)) };
   }
 }

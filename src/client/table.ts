@@ -1,12 +1,16 @@
 import type { Handle } from '../engine/handles.ts';
-import type { OpenTable, TableInfo } from '../engine/service.ts';
+import type { OpenTable, TableInfo, WriteParams } from '../engine/service.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
 import type { CommitResult, HistoryEntry, Version } from '../model/table.ts';
 import { type Abortable, COMMIT_OPTIONS, commitOptionsOf, invalid, momentOf, type Time } from './arguments.ts';
-import { type Input, InputReader } from './input.ts';
-import { Reader, type ReadOptions, type Session } from './reader.ts';
+import { BatchWriter, type BatchWriterOptions } from './batch-writer.ts';
+import type { Lend } from './connection.ts';
+import type { ReadOptions, Session } from './reader.ts';
 import type { Result } from './result.ts';
 import { Snapshot } from './snapshot.ts';
+import { Transaction } from './transaction.ts';
+import { announceCommit, type WatchOptions, watch } from './watch.ts';
+import { Writer } from './writer.ts';
 
 export interface SnapshotOptions extends Abortable {
   readonly version?: Version;
@@ -27,7 +31,7 @@ export interface ChangesOptions extends Omit<ReadOptions, 'limit' | 'skipping'> 
 }
 
 /** A table. Each call works on the version that is the latest at that moment. */
-export class Table extends Reader {
+export class Table extends Writer<CommitResult, CommitOptions> {
   /** Where the table is, without any credentials. */
   readonly location: string;
   readonly format: string;
@@ -69,14 +73,48 @@ export class Table extends Reader {
     yield* this.batches(options, rangeOf(options, 'streamChanges'));
   }
 
-  /** Adds rows, all of them or none. */
-  async append(input: Input, options: CommitOptions & Abortable = {}): Promise<CommitResult> {
-    checkOptions(options, 'append', COMMIT_OPTIONS);
-    const reader = new InputReader(input);
-    const params = { table: this.#table, write: { kind: 'append' } as const, options: commitOptionsOf(options) };
-    return this.session.connection
-      .write('write', (lend) => ({ ...params, source: lend(reader.next) }), options.signal)
-      .finally(() => reader.close());
+  /**
+   * Puts several writes into one commit. The callback runs once, and sees its own writes when it reads through its
+   * argument. If it throws, if one of its writes fails, or if another writer conflicts, nothing is changed.
+   */
+  async transaction(
+    work: (transaction: Transaction) => unknown,
+    options: CommitOptions & Abortable = {},
+  ): Promise<CommitResult> {
+    checkOptions(options, 'transaction', COMMIT_OPTIONS);
+    if (typeof work !== 'function') throw invalid('`transaction` takes a function, which is given the transaction.');
+    const params = { table: this.#table, options: commitOptionsOf(options) };
+    const begun = await this.session.connection.read('begin', () => params, options.signal);
+    if ('skipped' in begun) return begun.skipped;
+    return this.#announced(await Transaction.run(this.session, begun.handle, work, options.signal));
+  }
+
+  /** A stream that appends numbered batches, each exactly once, however often the page reloads or a batch is sent. */
+  writer(options: BatchWriterOptions): BatchWriter {
+    return new BatchWriter(this, options);
+  }
+
+  /** Yields each commit that comes after this call: at once from this origin's tabs, and by polling from elsewhere. */
+  watch(options: WatchOptions = {}): AsyncGenerator<HistoryEntry, void, undefined> {
+    return watch(this.session.connection, this.#table, this, options);
+  }
+
+  /** @internal */
+  protected override async submit(params: (lend: Lend) => WriteParams, options: CommitOptions & Abortable) {
+    const fixed = { table: this.#table, options: commitOptionsOf(options) };
+    return this.#announced(
+      await this.session.connection.write('write', (lend) => ({ ...params(lend), ...fixed }), options.signal),
+    );
+  }
+
+  /** @internal */
+  protected override get commonOptions(): readonly string[] {
+    return COMMIT_OPTIONS;
+  }
+
+  #announced(result: CommitResult): CommitResult {
+    if (result.committed) announceCommit(this.location);
+    return result;
   }
 }
 

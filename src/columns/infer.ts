@@ -4,6 +4,7 @@ import {
   arrayOf,
   BINARY,
   BOOLEAN,
+  containsType,
   type DataType,
   DOUBLE,
   decimal,
@@ -24,7 +25,7 @@ import { columnFromValues } from './from-rows.ts';
 import { asBytes, describe, isList, isNull, isRecord, leafLiteral, TOO_DEEP, whyUnstorable } from './inspect.ts';
 import { fieldPlace, itemPlace, Misfit, type Place, rowsFrom } from './place.ts';
 import { scalarsOf } from './scalars.ts';
-import { checkRows, splitLists, splitMaps } from './split.ts';
+import { checkRows, entriesOf, splitLists, splitMaps } from './split.ts';
 import { Decimal, Variant } from './values.ts';
 
 /** Objects with more keys between them are surely maps, and as a struct would cost keys times rows. */
@@ -32,13 +33,14 @@ const MAX_INFERRED_FIELDS = 10_000;
 const TOO_WIDE = `The objects have over ${MAX_INFERRED_FIELDS} different keys. Give a schema with a MAP or VARIANT.`;
 
 /**
- * The `known` fields as they are, then a nullable field for each other key of the rows, in the order of first mention.
+ * The `known` fields, then a nullable field for each other key of the rows, in the order of first mention. The same
+ * goes for the structs within known fields, and a known field with nothing new in it is given back as it is.
  * A column of only nulls is VOID.
  */
 export function inferFields(rows: readonly object[], known: readonly Field[] = []): Field[] {
   const place = rowsFrom(0);
   checkRows(rows, place);
-  return [...known, ...fieldsFor(rows, place, known, true)];
+  return fieldsFor(rows, place, known, true);
 }
 
 /** The typed value of a SQL parameter. */
@@ -65,9 +67,9 @@ interface Sightings {
 }
 
 function fieldsFor(records: readonly unknown[], place: Place, known: readonly Field[], outermost = false): Field[] {
-  const found: Sightings[] = [];
-  // Holds each spelling that was met beside the lower-case one, and `null` for a known field.
-  const byKey = new Map<string, Sightings | null>(known.map(({ name }) => [name.toLowerCase(), null]));
+  const found: Sightings[] = known.map(({ name }) => ({ name, values: [], records: [] }));
+  // Holds each spelling that was met beside the lower-case one, and `null` for a known field that cannot grow.
+  const byKey = new Map(known.map(({ name, type }, i) => [name.toLowerCase(), canGrow(type) ? found[i] : null]));
   const admit = (name: string, index: number): Sightings | null => {
     let sightings = byKey.get(name.toLowerCase());
     if (sightings === undefined) {
@@ -87,10 +89,33 @@ function fieldsFor(records: readonly unknown[], place: Place, known: readonly Fi
       sightings.records.push(index);
     }
   }
-  return found.map(({ name, values, records: origins }) => {
-    const { path } = fieldPlace(place, name);
-    return field(name, typeFor(values, { path, rowOf: (i) => place.rowOf(origins[i]) }, outermost));
+  return found.map(({ name, values, records: origins }, position) => {
+    const within = { path: fieldPlace(place, name).path, rowOf: (i: number) => place.rowOf(origins[i]) };
+    if (position >= known.length) return field(name, typeFor(values, within, outermost));
+    const type = grown(known[position].type, values, within);
+    return type === known[position].type ? known[position] : { ...known[position], type };
   });
+}
+
+const canGrow = (type: DataType) => containsType(type, ({ kind }) => kind === 'struct' || kind === 'void');
+
+/** A value of the wrong shape is passed over here, and refused when it is converted. */
+function grown(type: DataType, values: readonly unknown[], place: Place): DataType {
+  if (!canGrow(type)) return type;
+  if (type.kind === 'struct') {
+    const records = values.map((value) => (isRecord(value) ? value : null));
+    const fields = fieldsFor(records, place, type.fields, true);
+    return fields.every((child, i) => child === type.fields[i]) ? type : structOf(fields);
+  }
+  if (type.kind === 'array') {
+    const { offsets, items } = splitLists(values.map((value) => (isList(value) ? value : null)));
+    const element = grown(type.element, items, itemPlace(place, 'array', offsets));
+    return element === type.element ? type : { ...type, element };
+  }
+  if (type.kind !== 'map') return typeFor(values, place, true);
+  const split = splitMaps(values.map((value) => entriesOf(value) ?? null));
+  const value = grown(type.value, split.values, fieldPlace(itemPlace(place, 'map', split.offsets), 'value'));
+  return value === type.value ? type : { ...type, value };
 }
 
 type Kind = DataType | 'number' | 'list' | 'map' | 'record';

@@ -43,3 +43,13 @@ export function union(a: Rows, b: Rows): Rows {
   for (let i = 0, j = 0; i + j < both.length; ) both[i + j] = j === b.length || a[i] < b[j] ? a[i++] : b[j++];
   return both;
 }
+
+export function joinRows(parts: readonly Rows[]): Rows {
+  const joined = new Uint32Array(parts.reduce((total, part) => total + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}

@@ -1,21 +1,27 @@
 import type { Batch } from '../columns/column.ts';
 import type { RowSource } from '../columns/row-source.ts';
 import type { TableLog, TableState } from '../formats/format.ts';
+import type { Summary } from '../formats/transaction.ts';
 import { unlessAborted } from '../model/concurrency.ts';
+import { LakeError } from '../model/errors.ts';
 import type { AccessOptions, S3Options } from '../model/location.ts';
 import type { CommitOptions } from '../model/options.ts';
-import type { CommitResult, HistoryEntry, Moment, Progress } from '../model/table.ts';
+import type { CommitResult, HistoryEntry, Moment, Progress, Version } from '../model/table.ts';
 import type { Scalar } from '../model/types.ts';
+import type { Assignment, LiteralSource } from '../operations/assignments.ts';
 import { changeFields, scanChanges } from '../operations/changes.ts';
-import type { CreateRequest } from '../operations/create.ts';
-import { transact } from '../operations/transact.ts';
-import { perform, type Write } from '../operations/write.ts';
+import { type CreateRequest, define } from '../operations/create.ts';
+import type { Clause } from '../operations/merge/request.ts';
+import type { Caller } from '../operations/row-writer.ts';
+import { alreadyApplied, transact } from '../operations/transact.ts';
+import { perform, type Write, type WriteInputs } from '../operations/write.ts';
 import type { TableFiles } from '../scan/helpers.ts';
-import { count, planFiles, scan } from '../scan/scan.ts';
+import { count, planFiles, type ScanRequest, scan } from '../scan/scan.ts';
 import type { OpenStore } from '../storage/open.ts';
 import type { Place } from '../storage/place.ts';
 import type { Borrowed, Call, Lent } from './call.ts';
 import { type Handle, Handles } from './handles.ts';
+import { OpenTransaction } from './open-transaction.ts';
 import { HelperPool, type HelperSource } from './pool.ts';
 import { bindQuery, type Delivery, deliver, gather, progressOf, type Query } from './reading.ts';
 import { type IfExists, type TableEntry, TablePlace } from './tables.ts';
@@ -36,6 +42,7 @@ export interface Access extends Omit<AccessOptions, 's3'> {
 export interface Readable {
   readonly table: TableFiles;
   state(call: Call): TableState | Promise<TableState>;
+  noteRead?(request: Pick<ScanRequest, 'files' | 'filter'>): void;
 }
 
 export interface OpenTable extends Readable {
@@ -50,6 +57,12 @@ export interface TableInfo {
 
 export interface SnapshotInfo extends Omit<TableState, 'files' | 'appVersion'> {
   readonly handle: Handle<Readable>;
+}
+
+/** How far a watcher has come. */
+export interface Mark {
+  readonly id?: string;
+  readonly version: Version;
 }
 
 export interface FileInfo {
@@ -67,6 +80,19 @@ export interface ReadParams {
   readonly changes?: { readonly from: Moment; readonly to: Moment };
   readonly onProgress?: Lent<(progress: Progress) => void>;
 }
+
+/** What a write leaves in the page, for the engine to call on. */
+export interface Lendings {
+  readonly rows?: Lent<RowSource>;
+  readonly literals?: Lent<LiteralSource>;
+  readonly onProgress?: Lent<(progress: Progress) => void>;
+}
+
+export interface WriteParams extends Lendings {
+  readonly write: Write;
+}
+
+export type { Assignment, Clause, Write };
 
 /** Everything that the page can ask of the engine. */
 export class Service {
@@ -100,19 +126,17 @@ export class Service {
   }
 
   async create(
-    params: {
-      access: Access;
-      request: Omit<CreateRequest, 'source'>;
-      source?: Lent<RowSource>;
-      ifExists: IfExists;
-      options: CommitOptions;
-    },
+    params: Lendings & { access: Access; request: CreateRequest; ifExists: IfExists; options: CommitOptions },
     call: Call,
   ): Promise<TableInfo> {
     const place = this.#placeOf(params.access);
     this.#pool.warm().catch(() => {});
-    const request = { ...params.request, source: this.#source(params.source, call) };
-    return this.#hold(place, await place.create(request, params.ifExists, params.options, call));
+    const rows = params.rows === undefined ? undefined : this.#inputs(params, call).rows;
+    const definition = () => define(params.request, rows);
+    return this.#hold(
+      place,
+      await place.create(definition, params.ifExists, params.options, this.#caller(params, call)),
+    );
   }
 
   list(access: Access, call: Call): Promise<TableEntry[]> {
@@ -134,7 +158,21 @@ export class Service {
   }
 
   history({ table, limit }: { table: Handle<OpenTable>; limit: number }, call: Call): Promise<HistoryEntry[]> {
-    return this.#handles.get(table).log.history(limit, call);
+    return this.#handles.get(table).log.history({ limit }, call);
+  }
+
+  /** Where the table stands, and the commits since an earlier such answer, oldest first. */
+  async news({ table, since }: { table: Handle<OpenTable>; since?: Mark }, call: Call) {
+    const { log } = this.#handles.get(table);
+    const { id, version } = await log.snapshot({}, call);
+    const { location, remote } = log.table.store;
+    if (since && (since.id ?? id) !== id) {
+      throw new LakeError('Conflict', `${location} was dropped and made anew while it was watched.`);
+    }
+    const range = { limit: Number.POSITIVE_INFINITY, after: since?.version };
+    const commits = since && version > since.version ? (await log.history(range, call)).reverse() : [];
+    const mark: Mark = { id, version: commits.at(-1)?.version ?? Math.max(version, since?.version ?? version) };
+    return { mark, commits, remote };
   }
 
   async read(params: ReadParams & { budget: number }, call: Call): Promise<Delivery> {
@@ -168,15 +206,41 @@ export class Service {
     return (await this.#handles.get(from).state(call)).appVersion(appId);
   }
 
+  /** One operation as one commit. */
   async write(
-    params: { table: Handle<OpenTable>; write: Write; source?: Lent<RowSource>; options: CommitOptions },
+    params: WriteParams & { table: Handle<OpenTable>; options: CommitOptions },
     call: Call,
   ): Promise<CommitResult> {
     const transaction = await this.#handles.get(params.table).log.begin(call);
-    const scope = { transaction, context: call, shared: false };
-    return transact(transaction, params.options, call, () =>
-      perform(scope, params.write, this.#source(params.source, call)),
-    );
+    const scope = { ...this.#caller(params, call), transaction, shared: false };
+    return transact(transaction, params.options, call, () => perform(scope, params.write, this.#inputs(params, call)));
+  }
+
+  /** Starts a transaction of several operations, unless `options.txn` shows that it has been committed already. */
+  async begin(
+    { table, options }: { table: Handle<OpenTable>; options: CommitOptions },
+    call: Call,
+  ): Promise<{ handle: Handle<OpenTransaction> } | { skipped: CommitResult }> {
+    const transaction = await this.#handles.get(table).log.begin(call);
+    const skipped = alreadyApplied(transaction, options);
+    return skipped ? { skipped } : { handle: this.#handles.hold(new OpenTransaction(transaction, options)) };
+  }
+
+  stage(params: WriteParams & { transaction: Handle<OpenTransaction> }, call: Call): Promise<Summary['metrics']> {
+    return this.#handles
+      .get(params.transaction)
+      .stage(this.#caller(params, call), params.write, this.#inputs(params, call));
+  }
+
+  commit(transaction: Handle<OpenTransaction>, call: Call): Promise<CommitResult> {
+    return this.#handles.get(transaction).commit(call);
+  }
+
+  /** Ends a transaction, whether or not it was committed. */
+  async end(transaction: Handle<OpenTransaction>): Promise<void> {
+    const open = this.#handles.get(transaction);
+    this.#handles.release(transaction);
+    await open.abandon();
   }
 
   #placeOf({ place, s3, ...access }: Access): TablePlace {
@@ -189,27 +253,41 @@ export class Service {
     return { handle, location: store.location, format: format.name };
   }
 
-  #source(lent: Lent<RowSource> | undefined, { signal }: Call): RowSource | undefined {
-    return lent === undefined ? undefined : (request) => unlessAborted(this.#borrow(lent)(request), signal);
+  /** The page may never answer, as when its iterable stalls, and that must not hold up an abort. */
+  #inputs({ rows, literals }: Lendings, { signal }: Call): WriteInputs {
+    return {
+      rows: (request) => unlessAborted(this.#borrow(rows as Lent<RowSource>)(request), signal),
+      literals: this.#borrow(literals as Lent<LiteralSource>),
+    };
+  }
+
+  #caller({ onProgress }: Pick<Lendings, 'onProgress'>, call: Call): Caller {
+    let total = 0;
+    const advance = async (rows: number) => {
+      total += rows;
+      if (onProgress !== undefined) await this.#borrow(onProgress)(progressOf(call, total));
+      call.signal.throwIfAborted();
+    };
+    return { context: call, advance };
   }
 
   async #plan(from: Handle<Readable>, query: Query, call: Call) {
     const readable = this.#handles.get(from);
     const state = await readable.state(call);
     const bound = bindQuery(query, state.schema.fields);
-    return { table: readable.table, request: { ...bound, files: await state.files(call) } };
+    const request = { ...bound, files: await state.files(call) };
+    readable.noteRead?.(request);
+    return { table: readable.table, request };
   }
 
   async #scan({ from, query, changes, onProgress }: ReadParams, call: Call) {
-    const report = onProgress === undefined ? undefined : this.#borrow(onProgress);
+    const { advance } = this.#caller({ onProgress }, call);
     async function* reported(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-      let rows = 0;
       for await (const batch of batches) {
-        rows += batch.length;
-        await report?.(progressOf(call, rows));
+        await advance(batch.length);
         yield batch;
       }
-      await report?.(progressOf(call, rows));
+      await advance(0);
     }
     if (changes) {
       const { log } = this.#handles.get(from as Handle<OpenTable>);

@@ -4,8 +4,10 @@ import type { Context } from '../model/context.ts';
 import { hasCode, LakeError } from '../model/errors.ts';
 import type { AccessOptions } from '../model/location.ts';
 import type { CommitOptions } from '../model/options.ts';
-import { type CreateRequest, createTable, replaceTable } from '../operations/create.ts';
-import { checkVacant, dropTable, findTables } from '../operations/folders.ts';
+import { type define, fill, redefineEmpty } from '../operations/create.ts';
+import { checkVacant, dropTable, findTables, whileClaimed } from '../operations/folders.ts';
+import type { Caller } from '../operations/row-writer.ts';
+import { transact } from '../operations/transact.ts';
 import type { Helpers } from '../scan/helpers.ts';
 import { confine } from '../storage/confine.ts';
 import type { OpenStore } from '../storage/open.ts';
@@ -14,6 +16,8 @@ import type { Store } from '../storage/store.ts';
 import { writerOf } from '../storage/writer-of.ts';
 
 export type IfExists = 'error' | 'open' | 'replace';
+
+type Define = () => ReturnType<typeof define>;
 
 /** A table that `list` found. */
 export interface TableEntry {
@@ -49,40 +53,47 @@ export class TablePlace {
     return log;
   }
 
-  async create(
-    request: CreateRequest,
-    ifExists: IfExists,
-    options: CommitOptions,
-    context: Context,
-  ): Promise<TableLog> {
+  /** `define` is called only once a definition is needed, as it may start on the caller's rows. */
+  async create(define: Define, ifExists: IfExists, options: CommitOptions, caller: Caller): Promise<TableLog> {
+    const { context } = caller;
     const log = this.log();
-    const created = await this.#createIfAbsent(() => createTable(log, request, options, context), ifExists, context);
-    if (created) return log;
+    if (await this.#isVacant(context)) {
+      const { definition, source } = await define();
+      const scope = { ...caller, transaction: log.create(definition), shared: false };
+      const create = () => transact(scope.transaction, options, context, () => fill(scope, source, 'CREATE'));
+      try {
+        await (source ? whileClaimed(this.store, context, create) : create());
+        return log;
+      } catch (error) {
+        // Another writer came first. Its table can be opened, but not replaced, as the rows have been used up.
+        if (!hasCode(error, 'TableExists') || ifExists !== 'open') throw error;
+      }
+    }
     if (ifExists === 'open') return this.open(context);
-    if (ifExists === 'replace') await replaceTable(log, request, options, context);
-    if (ifExists === 'replace') return log;
-    const fix = "Pass `ifExists: 'open'` to use it, or `ifExists: 'replace'` to give it new contents.";
-    throw new LakeError('TableExists', `${this.store.location} is a table already. ${fix}`);
+    if (ifExists === 'error') {
+      const fix = "Pass `ifExists: 'open'` to use it, or `ifExists: 'replace'` to give it new contents.";
+      throw new LakeError('TableExists', `${this.store.location} is a table already. ${fix}`);
+    }
+    const scope = { ...caller, transaction: await log.begin(context), shared: false };
+    await transact(scope.transaction, options, context, async () => {
+      const { definition, source } = await define();
+      await redefineEmpty(scope, definition);
+      return fill(scope, source, 'CREATE OR REPLACE');
+    });
+    return log;
   }
 
-  /** Runs `create` unless a table is there, and tells whether that made the table. */
-  async #createIfAbsent(create: () => Promise<unknown>, ifExists: IfExists, context: Context): Promise<boolean> {
+  /** False where a table is. Any other obstacle to a new one is an error. */
+  async #isVacant(context: Context): Promise<boolean> {
     const exists = () => this.format.holdsTable(this.store, context);
     if (await exists()) return false;
     writerOf(this.store);
     try {
       await Promise.all([checkVacant(this.store, context), this.#checkNotInsideTable(context)]);
+      return true;
     } catch (error) {
       // The files may be those of another tab, which has made the table since the first look.
       if (hasCode(error, 'InvalidInput') && (await exists())) return false;
-      throw error;
-    }
-    try {
-      await create();
-      return true;
-    } catch (error) {
-      // A replacement cannot follow, as the input has been used up.
-      if (hasCode(error, 'TableExists') && ifExists !== 'replace') return false;
       throw error;
     }
   }

@@ -26,8 +26,7 @@ interface Scope {
 }
 
 /**
- * Resolves names against the fields, checks types, inserts Spark's implicit casts and folds constants. A table alias
- * such as `source.id` is a struct field named `source`: a struct column wraps a batch's columns at no cost.
+ * Resolves names against the fields, checks types, inserts Spark's implicit casts and folds constants.
  */
 export function bind(syntax: Syntax, fields: readonly Field[]): Expr {
   return bindNode(syntax, { fields, now: BigInt(Date.now()) * 1000n });
@@ -35,7 +34,10 @@ export function bind(syntax: Syntax, fields: readonly Field[]): Expr {
 
 /** Parses and binds a condition. */
 export function bindPredicate(text: SqlText | string, fields: readonly Field[]): Expr {
-  const syntax = parseExpression(text);
+  return bindCondition(parseExpression(text), fields);
+}
+
+export function bindCondition(syntax: Syntax, fields: readonly Field[]): Expr {
   const expr = bind(syntax, fields);
   if (expr.type.kind === 'boolean' || expr.type.kind === 'void') return castTo(expr, BOOLEAN);
   throw errorAt(

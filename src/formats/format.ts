@@ -4,7 +4,7 @@ import type { Matching } from '../parquet/projection.ts';
 import type { DataFile, FileSet } from '../scan/files.ts';
 import type { TableFiles } from '../scan/helpers.ts';
 import type { Store } from '../storage/store.ts';
-import type { Transaction } from './transaction.ts';
+import type { NewDefinition, Transaction } from './transaction.ts';
 
 /** The contract between a table format and everything above it. A format knows metadata; it never touches rows. */
 
@@ -22,14 +22,14 @@ export interface Format {
 export interface TableLog {
   readonly table: TableFiles;
   snapshot(at: Moment, context: Context): Promise<TableState>;
-  /** Newest first. */
-  history(limit: number, context: Context): Promise<HistoryEntry[]>;
+  /** Newest first. With `after`, only the commits that are newer than that version. */
+  history(range: { readonly limit: number; readonly after?: Version }, context: Context): Promise<HistoryEntry[]>;
   /** Both ends are included. */
   changes(from: Moment, to: Moment, context: Context): Promise<ChangeFeed>;
   /** Starts a transaction on the latest version. */
   begin(context: Context): Promise<Transaction>;
   /** Starts the transaction that makes the table. */
-  create(definition: TableDefinition): Transaction;
+  create(definition: NewDefinition): Transaction;
 }
 
 /** A table at one version. */

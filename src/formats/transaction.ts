@@ -28,11 +28,16 @@ export interface Transaction {
    * Stages a new definition. A field is the one that had its stored name before, so a renamed field keeps its old
    * `physicalName`. With `replacing`, no file is kept, and nothing has to fit the old definition.
    */
-  redefine(definition: TableDefinition, replacing: boolean, context: Context): Promise<void>;
+  redefine(definition: NewDefinition, replacing: boolean, context: Context): Promise<void>;
   /** Commits what is staged, unless that is nothing. After a failure only `abandon` may follow. */
   commit(summary: Summary, options: CommitOptions, context: Context): Promise<CommitResult>;
   /** Deletes the files that were written, unless a commit may refer to them. It never fails. */
   abandon(): Promise<void>;
+}
+
+export interface NewDefinition extends TableDefinition {
+  /** CHECK constraints to add by name, or with null to drop. The others stay. */
+  readonly constraints?: Readonly<Record<string, string | null>>;
 }
 
 /** What the table asks of those who write rows to it. Expressions are Spark SQL. */

@@ -63,9 +63,9 @@ export interface Metrics {
   readonly rowGroupsSkipped: number;
 }
 
-/** How far a read has come. */
+/** How far a read or a write has come. */
 export interface Progress {
-  /** Rows delivered so far. */
+  /** Rows delivered or written so far. */
   readonly rows: number;
   readonly bytes: number;
   readonly filesRead: number;

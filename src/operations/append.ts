@@ -53,6 +53,7 @@ export async function insertRows(scope: WriteScope, source: RowSource, options: 
     const batch = rules.admit(input);
     await writer.data.write(batch);
     await writer.record('insert', batch);
+    await scope.advance(batch.length);
     input = await next;
   }
   await stage();

@@ -1,12 +1,12 @@
+import type { NewDefinition } from '../formats/transaction.ts';
 import { LakeError } from '../model/errors.ts';
 import { fieldNamed } from '../model/names.ts';
-import type { TableDefinition } from '../model/table.ts';
 import { allFields, containsType, type Field, fieldsOf, isNested, typeName } from '../model/types.ts';
 
 const invalid = (message: string) => new LakeError('InvalidInput', message);
 
 /** Checks a definition that a user made, and spells the columns that it names as the schema does. */
-export function checkedDefinition(definition: TableDefinition): TableDefinition {
+export function checkedDefinition(definition: NewDefinition): NewDefinition {
   const { fields } = definition.schema;
   if (fields.length === 0) throw invalid('A table needs a column. Give a `schema`, or `data` with at least one row.');
   checkNames(fields);

@@ -1,5 +1,4 @@
 import { rowRange, rowsOfMask } from '../columns/bitmap.ts';
-import { cast } from '../columns/cast.ts';
 import { type Batch, type Column, fixedColumn, type Rows } from '../columns/column.ts';
 import { replaceRows } from '../columns/concat.ts';
 import { conform } from '../columns/conform.ts';
@@ -9,10 +8,19 @@ import type { InputBatch, RowRequest } from '../columns/row-source.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { columnAt, take, takeBatch } from '../columns/take.ts';
 import { showScalar } from '../columns/text.ts';
-import { bind, bindPredicate, columnsOf, type Expr, evaluate, parseExpression, select } from '../expression/index.ts';
+import {
+  bind,
+  bindPredicate,
+  castTo,
+  columnsOf,
+  type Expr,
+  evaluate,
+  parseExpression,
+  select,
+} from '../expression/index.ts';
 import type { ComputedColumn, Transaction } from '../formats/transaction.ts';
-import { LakeError, messageOf } from '../model/errors.ts';
-import { indexOfName } from '../model/names.ts';
+import { asLakeError, LakeError, messageOf } from '../model/errors.ts';
+import { fieldNamed, indexOfName } from '../model/names.ts';
 import { containsType, type Field, isNested } from '../model/types.ts';
 
 type Identity = Extract<ComputedColumn, { kind: 'identity' }>;
@@ -25,7 +33,7 @@ export class RowRules {
   /** The last value handed out of each identity column that was used. */
   readonly identities = new Map<string, bigint>();
   readonly #transaction: Transaction;
-  readonly #fields: readonly Field[];
+  readonly fields: readonly Field[];
   readonly #expressions = new Map<string, Expr>();
   readonly #checks: readonly Check[];
 
@@ -35,7 +43,7 @@ export class RowRules {
     const { fields } = state.schema;
     checkStorable(fields);
     this.#transaction = transaction;
-    this.#fields = fields;
+    this.fields = fields;
     const stored = rules.checks.map(({ name, sql }) => ({
       name: `${name} (${sql})`,
       condition: bindStored(name, sql, () => bindPredicate(sql, fields)),
@@ -44,22 +52,27 @@ export class RowRules {
     for (const [name, how] of rules.computed) {
       if (how.kind === 'identity') continue;
       const what = `the ${how.kind === 'default' ? 'default' : 'generation expression'} of "${name}"`;
-      this.#expressions.set(
-        name,
-        bindStored(what, how.sql, () => bind(parseExpression(how.sql), fields)),
-      );
+      const { type } = fieldNamed(fields, name);
+      // A default stands for no row, so it can name no column.
+      const inputs = how.kind === 'default' ? [] : fields;
+      const expr = bindStored(what, how.sql, () => castTo(bind(parseExpression(how.sql), inputs), type));
+      const computedInput = columnsOf(expr).find((input) => rules.computed.get(input)?.kind === 'generated');
+      if (computedInput)
+        throw new LakeError('Unsupported', `"${name}" is generated from "${computedInput}", which is generated too.`);
+      this.#expressions.set(name, expr);
     }
   }
 
   request(extend: boolean): RowRequest {
-    return { fields: this.#fields, extend, computed: [...this.#transaction.rules.computed.keys()] };
+    return { fields: this.fields, extend, computed: [...this.#transaction.rules.computed.keys()] };
   }
 
   /** New rows, with the table's columns in its order and types. */
-  admit(input: InputBatch, nameRow: RowName = (row) => `rows[${input.firstRow + row}]`): Batch {
+  admit(input: InputBatch, rowOf = (row: number) => input.firstRow + row): Batch {
+    const nameRow = (row: number) => `rows[${rowOf(row)}]`;
     const { computed } = this.#transaction.rules;
-    const relaxed = this.#fields.map((field) => (computed.has(field.name) ? { ...field, nullable: true } : field));
-    let batch = conform(input, relaxed, input.firstRow);
+    const relaxed = this.fields.map((field) => (computed.has(field.name) ? { ...field, nullable: true } : field));
+    let batch = conformAs(input, relaxed, nameRow);
     // Generated columns go last, as they may build on the others.
     const order = [...computed].sort(([, a], [, b]) => Number(a.kind === 'generated') - Number(b.kind === 'generated'));
     for (const [name, how] of order) {
@@ -69,7 +82,7 @@ export class RowRules {
       this.#checkGiven(batch, name, how, difference(all, omitted), nameRow);
       batch = this.#fill(batch, name, omitted);
     }
-    return this.#checked(computed.size > 0 ? conform(batch, this.#fields, input.firstRow) : batch, nameRow);
+    return this.#checked(computed.size > 0 ? conformAs(batch, this.fields, nameRow) : batch, nameRow);
   }
 
   /** Rows of the table in which some columns were set. Generated columns follow, unless they were set too. */
@@ -84,7 +97,7 @@ export class RowRules {
       if (assigned.has(name)) this.#checkGiven(batch, name, how, all, nameRow);
       else batch = this.#fill(batch, name, all);
     }
-    return this.#checked(conform(batch, this.#fields, 0), nameRow);
+    return this.#checked(conformAs(batch, this.fields, nameRow), nameRow);
   }
 
   #checked(batch: Batch, nameRow: RowName): Batch {
@@ -109,13 +122,13 @@ export class RowRules {
     const how = this.#transaction.rules.computed.get(name);
     if (how?.kind === 'identity') return fixedColumn(type, this.#nextIdentities(name, how, rows.length));
     const source = rows.length === batch.length ? batch : takeBatch(batch, rows);
-    return cast(evaluate(this.#expressions.get(name) as Expr, source), type, 'ansi');
+    return evaluate(this.#expressions.get(name) as Expr, source);
   }
 
   #fill(batch: Batch, name: string, rows: Rows): Batch {
     if (rows.length === 0) return batch;
-    const index = indexOfName(this.#fields, name);
-    const filled = replaceRows(batch.columns[index], rows, this.#compute(batch, this.#fields[index], rows));
+    const index = indexOfName(this.fields, name);
+    const filled = replaceRows(batch.columns[index], rows, this.#compute(batch, this.fields[index], rows));
     return { ...batch, columns: batch.columns.with(index, filled) };
   }
 
@@ -127,10 +140,10 @@ export class RowRules {
       if (!how.allowsExplicit) throw refusal(rows[0], 'is GENERATED ALWAYS AS IDENTITY');
       return;
     }
-    const index = indexOfName(this.#fields, name);
+    const index = indexOfName(this.fields, name);
     const values = new KeyIndex();
     const given = values.add([take(batch.columns[index], rows)], rows.length);
-    const expected = values.add([this.#compute(batch, this.#fields[index], rows)], rows.length);
+    const expected = values.add([this.#compute(batch, this.fields[index], rows)], rows.length);
     const wrong = given.findIndex((number, i) => number !== expected[i]);
     if (wrong >= 0) throw refusal(rows[wrong], `is generated as ${how.sql}, and the given value differs`);
   }
@@ -143,6 +156,17 @@ export class RowRules {
     if (BigInt.asIntN(64, end) !== end) throw new LakeError('LimitExceeded', `The identity "${name}" has run out.`);
     this.identities.set(name, end);
     return BigInt64Array.from({ length: count }, (_, i) => start + (steps + BigInt(i)) * step);
+  }
+}
+
+/** Enforces a schema, and names the rows in its errors as the caller knows them. */
+export function conformAs(batch: Batch, fields: readonly Field[], nameRow: RowName): Batch {
+  try {
+    return conform(batch, fields, 0);
+  } catch (error) {
+    const { code, message } = asLakeError(error);
+    const renamed = message.replace(/^rows\[(\d+)\]/, (_, row) => nameRow(Number(row)));
+    throw new LakeError(code, renamed);
   }
 }
 

@@ -1,15 +1,21 @@
 import type { Batch } from '../columns/column.ts';
 import { constantColumn } from '../columns/scalars.ts';
 import type { Change, Transaction, WrittenFile } from '../formats/transaction.ts';
-import type { Context } from '../model/context.ts';
 import { STRING } from '../model/types.ts';
+import type { ScanContext } from '../scan/scan.ts';
 import { CHANGE_TYPE, type ChangeType } from './changes.ts';
 import { FileWriter } from './file-writer.ts';
 
+/** The call that an operation runs for. */
+export interface Caller {
+  readonly context: ScanContext;
+  /** Tells the caller that some more rows have been dealt with. */
+  advance(rows: number): Promise<void>;
+}
+
 /** A transaction, as one of its operations sees it. */
-export interface WriteScope {
+export interface WriteScope extends Caller {
   readonly transaction: Transaction;
-  readonly context: Context;
   /** Set where other operations share the commit. */
   readonly shared: boolean;
 }

@@ -10,14 +10,18 @@ export async function transact(
   context: Context,
   work: () => Promise<Summary>,
 ): Promise<CommitResult> {
-  const { state } = transaction;
-  if (options.txn && isApplied(options.txn, state.appVersion(options.txn.appId))) {
-    return { version: state.version, committed: false, metrics: {} };
-  }
+  const skipped = alreadyApplied(transaction, options);
+  if (skipped) return skipped;
   try {
     return await transaction.commit(await work(), options, context);
   } catch (error) {
     await transaction.abandon();
     throw error;
   }
+}
+
+/** The result of an idempotent write that the table has recorded already. */
+export function alreadyApplied({ state }: Transaction, { txn }: CommitOptions): CommitResult | undefined {
+  const applied = txn && isApplied(txn, state.appVersion(txn.appId));
+  return applied ? { version: state.version, committed: false, metrics: {} } : undefined;
 }

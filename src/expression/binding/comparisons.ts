@@ -51,6 +51,23 @@ export function isSame(left: Expr, right: Expr): Expr {
   return coalesce([compare('=', left, right), allOf([isNull(left), isNull(right)])]);
 }
 
+/** The two sides of an `=`, or of a `<=>` between columns. */
+export function equalityOf(expr: Expr): { sides: readonly Expr[]; nullSafe: boolean } | undefined {
+  if (expr.kind === 'compare' && expr.operator === '=') return { sides: expr.args, nullSafe: false };
+  if (expr.kind !== 'coalesce' || expr.args.length !== 2) return undefined;
+  const [equal, bothNull] = expr.args;
+  if (equal.kind !== 'compare' || equal.operator !== '=' || bothNull.kind !== 'and') return undefined;
+  const columnIn = (side: Expr): string | undefined =>
+    side.kind === 'column'
+      ? keyOf(side)
+      : side.kind === 'cast' && side.mode === 'ansi'
+        ? columnIn(side.args[0])
+        : undefined;
+  const tested = bothNull.args.map((test) => (test.kind === 'isNull' ? columnIn(test.args[0]) : undefined));
+  const sameColumns = equal.args.every((side, i) => tested[i] !== undefined && tested[i] === columnIn(side));
+  return tested.length === 2 && sameColumns ? { sides: equal.args, nullSafe: true } : undefined;
+}
+
 export function isAmong(subject: Expr, list: readonly Expr[]): Expr {
   const items = list.flatMap((item) => spread(item, subject));
   const common = comparisonType(subject, items);
@@ -84,7 +101,7 @@ function isAmongLiterals(subject: Expr, common: DataType, literals: readonly Con
   return values.length > 0 ? membership(subject, values) : never(subject);
 }
 
-function membership(subject: Expr, unsorted: readonly Scalar[]): Expr {
+export function membership(subject: Expr, unsorted: readonly Scalar[]): Expr {
   const order = comparatorFor(subject.type);
   const values = unsorted.toSorted(order).filter((value, i, all) => i === 0 || order(all[i - 1], value) !== 0);
   if (values.length === 1) return comparison('=', subject, constant(subject.type, values[0]));

@@ -24,7 +24,8 @@ function readNegation(tokens: Tokens): Syntax {
   const value = readOperators(tokens);
   const testPlace = tokens.peek();
   const is = tokens.accept('IS');
-  const negated = tokens.accept('NOT');
+  // After a column's default, NOT NULL belongs to the column.
+  const negated = (is || tokens.peek(1).key !== 'NULL') && tokens.accept('NOT');
   const test = is ? readIs(tokens, value, testPlace) : readTest(tokens, value, testPlace);
   if (test === undefined && negated) throw tokens.expected('IN, BETWEEN or LIKE');
   if (test === undefined) return value;

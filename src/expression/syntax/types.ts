@@ -93,11 +93,11 @@ function readCount(tokens: Tokens, what: string, least: number, most: number): n
   return +tokens.next().text;
 }
 
-export function readFields(tokens: Tokens): Field[] {
+export function readFields(tokens: Tokens, readOne = readField): Field[] {
   const names = new Set<string>();
   return tokens.list(() => {
     const place = tokens.peek();
-    const read = readField(tokens);
+    const read = readOne(tokens);
     const name = read.name.toLowerCase();
     if (names.has(name)) throw errorAt(place, `"${read.name}" is named twice. Letter case does not tell names apart.`);
     names.add(name);
@@ -108,10 +108,14 @@ export function readFields(tokens: Tokens): Field[] {
 function readField(tokens: Tokens): Field {
   const name = tokens.name();
   tokens.accept(':');
-  let read = field(name, readType(tokens));
+  return readFieldOptions(tokens, field(name, readType(tokens)));
+}
+
+export function readFieldOptions(tokens: Tokens, start: Field): Field {
+  let read = start;
   for (;;) {
     if (tokens.accept('NOT', 'NULL')) read = { ...read, nullable: false };
-    else if (tokens.accept('COMMENT')) read = { ...read, metadata: { comment: tokens.string() } };
+    else if (tokens.accept('COMMENT')) read = { ...read, metadata: { ...read.metadata, comment: tokens.string() } };
     else return read;
   }
 }

@@ -1,15 +1,27 @@
+import { parsePath } from '../../expression/index.ts';
+import { ColumnKey } from '../../model/column-metadata.ts';
 import { LakeError } from '../../model/errors.ts';
+import { indexOfName } from '../../model/names.ts';
 import type { TableDefinition } from '../../model/table.ts';
-import { allFields, containsType, type Field, type SimpleKind } from '../../model/types.ts';
+import {
+  allFields,
+  containsType,
+  type Field,
+  fieldsOf,
+  quoteName,
+  type SimpleKind,
+  storedName,
+} from '../../model/types.ts';
+import type { NewDefinition } from '../transaction.ts';
 import type { Action, Metadata } from './actions.ts';
 import { clusteringDomain } from './clustering.ts';
 import { layoutOf } from './layout.ts';
-import { checkProperty, featuresForProperties } from './properties.ts';
+import { CONSTRAINT_PREFIX, checkProperty, featuresForProperties } from './properties.ts';
 import { formatSchemaString } from './schema.ts';
 import { detachField, evolve, mapColumns } from './schema-changes.ts';
 import type { DeltaSnapshot } from './snapshot.ts';
 import { BASE_PROTOCOL, type FeatureName, featureNamed, upgradeProtocol } from './table-features.ts';
-import { DEFAULT, GENERATION, IDENTITY_START, INVARIANT, ROW_ID_COLUMN, ROW_VERSION_COLUMN } from './write-rules.ts';
+import { ROW_ID_COLUMN, ROW_VERSION_COLUMN } from './write-rules.ts';
 
 const MAPPING_MODE = 'delta.columnMapping.mode';
 const LAST_COLUMN_ID = 'delta.columnMapping.maxColumnId';
@@ -21,10 +33,11 @@ const BOOKKEEPING = /^delta\.(columnMapping\.maxColumnId|rowTracking\.materializ
 /** The actions that give a table a definition, with the lowest protocol that serves it. */
 export function definitionActions(
   current: DeltaSnapshot | undefined,
-  definition: TableDefinition,
+  definition: NewDefinition,
   replacing: boolean,
 ): Action[] {
   const { properties, features } = propertiesFor(current, definition.properties);
+  applyConstraints(properties, definition.constraints ?? {});
   let fields: readonly Field[] = definition.schema.fields;
   if (current === undefined || replacing) {
     fields = fields.map(detachField);
@@ -34,6 +47,7 @@ export function definitionActions(
     fields = evolution.fields;
     if (evolution.needsMapping && current.mapping === 'none') properties[MAPPING_MODE] = 'name';
     if (evolution.widens) properties['delta.enableTypeWidening'] = 'true';
+    followRenames(properties, current.schema.fields, fields);
     checkMappingChange(current.mapping, modeOf(properties));
   }
   if (modeOf(properties) !== 'none') {
@@ -61,7 +75,11 @@ export function definitionActions(
   };
   const actions: Action[] = [{ metaData: metadata }];
   if (protocol !== current?.log.protocol) actions.unshift({ protocol });
-  if (replacing ? clusterBy.length > 0 || current?.clusterBy : String(clusterBy) !== String(current?.clusterBy ?? [])) {
+  if (
+    replacing
+      ? clusterBy.length > 0 || current?.clusterBy
+      : JSON.stringify(clusterBy) !== JSON.stringify(current?.clusterBy ?? [])
+  ) {
     actions.push({ domainMetadata: clusteringDomain(layoutOf({ protocol, metadata }), clusterBy) });
   }
   return actions;
@@ -86,6 +104,42 @@ function propertiesFor(current: DeltaSnapshot | undefined, wanted: TableDefiniti
   return { properties: Object.fromEntries(entries), features };
 }
 
+function applyConstraints(
+  properties: Record<string, string>,
+  changes: NonNullable<NewDefinition['constraints']>,
+): void {
+  for (const [name, sql] of Object.entries(changes)) {
+    const key = CONSTRAINT_PREFIX + name.toLowerCase();
+    const existing = properties[key];
+    if (sql === null && existing === undefined)
+      throw new LakeError('InvalidInput', `There is no constraint "${name}".`);
+    if (sql !== null && existing !== undefined && existing !== sql) {
+      throw new LakeError('InvalidInput', `The constraint "${name}" exists already, as ${existing}. Drop it first.`);
+    }
+    if (sql === null) delete properties[key];
+    else properties[key] = sql;
+  }
+}
+
+/** Spark refuses to write a table whose list of measured columns names one that is gone. */
+function followRenames(properties: Record<string, string>, before: readonly Field[], after: readonly Field[]): void {
+  const key = 'delta.dataSkippingStatsColumns';
+  const follow = (
+    olds: readonly Field[],
+    news: readonly Field[],
+    [name, ...rest]: string[],
+  ): (string | undefined)[] => {
+    const old = olds[indexOfName(olds, name)];
+    if (old === undefined) return [name, ...rest];
+    const now = news.find((field) => field.physicalName === storedName(old));
+    return [now?.name, ...(now && rest.length > 0 ? follow(fieldsOf(old.type), fieldsOf(now.type), rest) : [])];
+  };
+  const paths = properties[key]?.split(',').map((text) => follow(before, after, parsePath(text.trim(), before)));
+  const kept = paths?.filter((path): path is string[] => !path.includes(undefined));
+  if (kept?.length) properties[key] = kept.map((path) => path.map(quoteName).join('.')).join(',');
+  else delete properties[key];
+}
+
 function checkMappingChange(from: string, to: string): void {
   if (from === to || (from === 'none' && to === 'name')) return;
   throw new LakeError(
@@ -100,10 +154,10 @@ const FEATURE_OF_TYPE: [SimpleKind, FeatureName][] = [
 ];
 
 const FEATURE_OF_METADATA: [string, FeatureName][] = [
-  [INVARIANT, 'invariants'],
-  [GENERATION, 'generatedColumns'],
-  [IDENTITY_START, 'identityColumns'],
-  [DEFAULT, 'allowColumnDefaults'],
+  [ColumnKey.invariant, 'invariants'],
+  [ColumnKey.generation, 'generatedColumns'],
+  [ColumnKey.identityStart, 'identityColumns'],
+  [ColumnKey.default, 'allowColumnDefaults'],
 ];
 
 function featuresForFields(fields: readonly Field[]): FeatureName[] {

@@ -1,9 +1,10 @@
 import { Queue } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
-import type { HistoryEntry, Moment, TableDefinition } from '../../model/table.ts';
+import type { HistoryEntry, Moment } from '../../model/table.ts';
 import type { TableFiles } from '../../scan/helpers.ts';
 import { writerOf } from '../../storage/writer-of.ts';
 import type { ChangeFeed, Format, TableLog } from '../format.ts';
+import type { NewDefinition } from '../transaction.ts';
 import { readChangeFeed } from './change-feed.ts';
 import { isCheckpointDue, writeCheckpoint } from './checkpoint-writer.ts';
 import { readHistory } from './history.ts';
@@ -37,9 +38,10 @@ class DeltaTable implements TableLog, Committer {
     return this.log.snapshot(this.log.reader(context), at);
   }
 
-  async history(limit: number, context: Context): Promise<HistoryEntry[]> {
+  async history({ limit, after = -1 }: { limit: number; after?: number }, context: Context): Promise<HistoryEntry[]> {
     const reader = this.log.reader(context);
-    return readHistory(reader, await this.log.latest(reader), limit);
+    const latest = await this.log.latest(reader);
+    return readHistory(reader, latest, Math.min(limit, latest.version - after));
   }
 
   changes(from: Moment, to: Moment, context: Context): Promise<ChangeFeed> {
@@ -50,7 +52,7 @@ class DeltaTable implements TableLog, Committer {
     return new DeltaTransaction(this, { base: await this.snapshot({}, context) });
   }
 
-  create(definition: TableDefinition): DeltaTransaction {
+  create(definition: NewDefinition): DeltaTransaction {
     return new DeltaTransaction(this, { definition });
   }
 

@@ -1,17 +1,18 @@
 import { union } from '../../columns/row-sets.ts';
 import type { Expr } from '../../expression/index.ts';
+import { ColumnKey } from '../../model/column-metadata.ts';
 import { collect, mapAhead, type Queue } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
 import { hasCode, LakeError, located } from '../../model/errors.ts';
 import type { CommitOptions } from '../../model/options.ts';
-import type { CommitResult, TableDefinition } from '../../model/table.ts';
+import type { CommitResult } from '../../model/table.ts';
 import type { Scalar } from '../../model/types.ts';
 import { ParquetFile } from '../../parquet/file.ts';
 import type { DataFile } from '../../scan/files.ts';
 import type { TableFiles } from '../../scan/helpers.ts';
 import type { Bytes, StoreWriter } from '../../storage/store.ts';
 import { writerOf } from '../../storage/writer-of.ts';
-import type { Change, Summary, Transaction, WriteRules } from '../transaction.ts';
+import type { Change, NewDefinition, Summary, Transaction, WriteRules } from '../transaction.ts';
 import { type Action, type Add, decodePath } from './actions.ts';
 import { commitProposal, type Outcome } from './commit.ts';
 import type { IsolationLevel, ReadSet } from './conflicts.ts';
@@ -25,7 +26,7 @@ import { formatSchemaString } from './schema.ts';
 import { type DeltaSnapshot, snapshotOf } from './snapshot.ts';
 import { StagedActions } from './staged-actions.ts';
 import { checkWritable } from './table-features.ts';
-import { IDENTITY_MARK, rulesOf } from './write-rules.ts';
+import { rulesOf } from './write-rules.ts';
 
 /** What a transaction needs of its table. */
 export interface Committer {
@@ -51,7 +52,7 @@ export class DeltaTransaction implements Transaction {
   #abandoned = false;
 
   /** Starts from a version, or from the definition of a table that does not exist yet. */
-  constructor(committer: Committer, start: { base: DeltaSnapshot } | { definition: TableDefinition }) {
+  constructor(committer: Committer, start: { base: DeltaSnapshot } | { definition: NewDefinition }) {
     this.#committer = committer;
     this.table = committer.log.table;
     const { store } = this.table;
@@ -162,16 +163,21 @@ export class DeltaTransaction implements Transaction {
   #markIdentities(marks: ReadonlyMap<string, bigint>): Action {
     const fields = this.#state.schema.fields.map((field) =>
       marks.has(field.name)
-        ? { ...field, metadata: { ...field.metadata, [IDENTITY_MARK]: marks.get(field.name) } }
+        ? { ...field, metadata: { ...field.metadata, [ColumnKey.identityMark]: marks.get(field.name) } }
         : field,
     );
     return { metaData: { ...this.#state.log.metadata, schemaString: formatSchemaString(fields) } };
   }
 
-  async redefine(definition: TableDefinition, replacing: boolean, context: Context): Promise<void> {
-    const tracked = this.#rules.lineage !== undefined;
+  async redefine(definition: NewDefinition, replacing: boolean, context: Context): Promise<void> {
+    const before = this.#rules;
+    const changedRows = this.#staged.actions.some(({ add, remove }) => (add ?? remove)?.dataChange);
     this.stageActions(definitionActions(this.#state, definition, replacing));
-    if (!tracked && this.#rules.lineage) await this.backfillRowIds(context);
+    if (changedRows && !replacing && !before.changeFeed && this.#rules.changeFeed) {
+      // The commit's change files would lack those rows, and readers take change files to be complete.
+      throw new LakeError('InvalidInput', 'Turn the change data feed on before the transaction changes any rows.');
+    }
+    if (!before.lineage && this.#rules.lineage) await this.backfillRowIds(context);
   }
 
   /** Restates the files that have no row ids, so that the commit gives them some. */

@@ -1,3 +1,4 @@
+import { ColumnKey } from '../../model/column-metadata.ts';
 import { LakeError } from '../../model/errors.ts';
 import { allFields, type Field, field, LONG } from '../../model/types.ts';
 import type { Codec } from '../../parquet/encode.ts';
@@ -9,11 +10,6 @@ import { leafPaths } from './struct-statistics.ts';
 
 /** The protocol's additional requirements for writers, as the rules that operations follow. */
 
-export const INVARIANT = 'delta.invariants';
-export const GENERATION = 'delta.generationExpression';
-export const DEFAULT = 'CURRENT_DEFAULT';
-export const IDENTITY_START = 'delta.identity.start';
-export const IDENTITY_MARK = 'delta.identity.highWaterMark';
 export const ROW_ID_COLUMN = 'delta.rowTracking.materializedRowIdColumnName';
 export const ROW_VERSION_COLUMN = 'delta.rowTracking.materializedRowCommitVersionColumnName';
 
@@ -68,10 +64,10 @@ function checksOf({ properties, schema }: Layout): WriteRules['checks'] {
     .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
     .map(([key, sql]) => ({ name: `the constraint "${key.slice(CONSTRAINT_PREFIX.length)}"`, sql }));
   const invariants = allFields(schema.fields)
-    .filter(({ metadata }) => metadata?.[INVARIANT] !== undefined)
+    .filter(({ metadata }) => metadata?.[ColumnKey.invariant] !== undefined)
     .map(({ name, metadata }) => ({
       name: `the invariant of "${name}"`,
-      sql: invariantText(name, metadata?.[INVARIANT]),
+      sql: invariantText(name, metadata?.[ColumnKey.invariant]),
     }));
   return [...constraints, ...invariants];
 }
@@ -86,11 +82,20 @@ function invariantText(column: string, json: unknown): string {
 
 function computedAs({ metadata = {} }: Field): ComputedColumn[] {
   const long = (key: string) => BigInt(metadata[key] as number | bigint);
-  if (typeof metadata[GENERATION] === 'string') return [{ kind: 'generated', sql: metadata[GENERATION] }];
-  if (metadata[IDENTITY_START] !== undefined) {
-    const last = metadata[IDENTITY_MARK] === undefined ? undefined : long(IDENTITY_MARK);
-    const allowsExplicit = metadata['delta.identity.allowExplicitInsert'] === true;
-    return [{ kind: 'identity', start: long(IDENTITY_START), step: long('delta.identity.step'), last, allowsExplicit }];
+  const { [ColumnKey.generation]: generation, [ColumnKey.default]: fallback } = metadata;
+  if (typeof generation === 'string') return [{ kind: 'generated', sql: generation }];
+  if (metadata[ColumnKey.identityStart] !== undefined) {
+    const last = metadata[ColumnKey.identityMark] === undefined ? undefined : long(ColumnKey.identityMark);
+    const allowsExplicit = metadata[ColumnKey.identityExplicit] === true;
+    return [
+      {
+        kind: 'identity',
+        start: long(ColumnKey.identityStart),
+        step: long(ColumnKey.identityStep),
+        last,
+        allowsExplicit,
+      },
+    ];
   }
-  return typeof metadata[DEFAULT] === 'string' ? [{ kind: 'default', sql: metadata[DEFAULT] }] : [];
+  return typeof fallback === 'string' ? [{ kind: 'default', sql: fallback }] : [];
 }

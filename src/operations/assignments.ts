@@ -1,0 +1,77 @@
+import type { Batch, Column, StructColumn } from '../columns/column.ts';
+import { conform } from '../columns/conform.ts';
+import { constantColumn, scalarReader } from '../columns/scalars.ts';
+import { childOf } from '../columns/take.ts';
+import { castTo, type Expr, evaluate, parsePath } from '../expression/index.ts';
+import { LakeError, located } from '../model/errors.ts';
+import type { SqlText } from '../model/sql.ts';
+import type { Field, StructType } from '../model/types.ts';
+import { resolvePath } from './definition.ts';
+
+/** One `column = value` of an update or insert. */
+export type Assignment = { readonly column: string } & ({ readonly sql: SqlText } | { readonly literal: number });
+
+/** Has the caller's plain value of some number converted to a field's type, by the rules for rows. It gives one row. */
+export type LiteralSource = (literal: number, field: Field) => Promise<Batch>;
+
+/** Sets a column, or a field of a struct, in some rows. */
+export interface Setter {
+  readonly path: readonly string[];
+  values(rows: Batch): Column;
+}
+
+export async function bindAssignments(
+  assignments: readonly Assignment[],
+  fields: readonly Field[],
+  literals: LiteralSource,
+  bindSql: (sql: SqlText) => Expr,
+): Promise<Setter[]> {
+  const setters: Setter[] = [];
+  for (const assignment of assignments) {
+    const along = resolvePath(fields, parsePath(assignment.column, fields));
+    const path = along.map(({ name }) => name);
+    const target = { ...along[along.length - 1], nullable: true };
+    if (setters.some((other) => overlaps(other.path, path))) {
+      throw new LakeError('InvalidInput', `"${assignment.column}" is set twice. Remove one of the assignments.`);
+    }
+    try {
+      if ('sql' in assignment) {
+        const expr = castTo(bindSql(assignment.sql), target.type);
+        setters.push({ path, values: (rows) => evaluate(expr, rows) });
+      } else {
+        const value = scalarReader(conform(await literals(assignment.literal, target), [target], 0).columns[0])(0);
+        setters.push({ path, values: ({ length }) => constantColumn(target.type, value, length) });
+      }
+    } catch (error) {
+      const { code, message } = located(`Setting "${assignment.column}"`, error);
+      throw new LakeError(code, message.replace(/rows\[0\](, column "[^"]*")?: /, ''));
+    }
+  }
+  return setters;
+}
+
+export const overlaps = (a: readonly string[], b: readonly string[]): boolean =>
+  a.every((name, i) => i >= b.length || name === b[i]);
+
+/**
+ * The table's columns with the setters applied. `rows` starts with those columns, and may go on with others. Every
+ * setter sees the values from before any of them, as in SQL.
+ */
+export function applySetters(fields: readonly Field[], rows: Batch, setters: readonly Setter[]): Batch {
+  const columns = rows.columns.slice(0, fields.length);
+  for (const { path, values } of setters) {
+    const index = fields.findIndex(({ name }) => name === path[0]);
+    columns[index] = withField(columns[index], path.slice(1), values(rows));
+  }
+  return { fields, columns, length: rows.length };
+}
+
+/** As in Spark, setting a field of a null struct makes a struct whose other fields are null. */
+function withField(column: Column, [name, ...rest]: readonly string[], values: Column): Column {
+  if (name === undefined) return values;
+  const type = column.type as StructType;
+  const children = type.fields.map((field, i) =>
+    field.name === name ? withField(childOf(column, i), rest, values) : childOf(column, i),
+  );
+  return { layout: 'struct', type, length: column.length, validity: null, children } satisfies StructColumn;
+}

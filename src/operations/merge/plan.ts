@@ -1,0 +1,78 @@
+import type { RowSource } from '../../columns/row-source.ts';
+import { columnAt } from '../../columns/take.ts';
+import { LakeError } from '../../model/errors.ts';
+import { fieldNamed, indexOfName, suggest } from '../../model/names.ts';
+import { type Field, quoteName } from '../../model/types.ts';
+import { extendSchema, extendsSchema } from '../append.ts';
+import type { LiteralSource } from '../assignments.ts';
+import type { WriteScope } from '../row-writer.ts';
+import { type BoundClause, bindClauses } from './clauses.ts';
+import { analyse, type JoinCondition, latestRows } from './join.ts';
+import { Namespace } from './namespace.ts';
+import { isKeyList, type Merge, takesAll } from './request.ts';
+import { joinBatches, type MergeSource, readBatches, takeSource } from './source.ts';
+
+/** A merge with its source in hand and every name resolved. */
+export interface MergePlan {
+  readonly source: MergeSource;
+  readonly names: Namespace;
+  readonly on: JoinCondition;
+  readonly matched: readonly BoundClause[];
+  readonly notMatched: readonly BoundClause[];
+  readonly notMatchedBySource: readonly BoundClause[];
+}
+
+export const conditionText = (keys: readonly string[]): string =>
+  keys.map((key) => `target.${quoteName(key)} = source.${quoteName(key)}`).join(' AND ');
+
+export async function planMerge(
+  scope: WriteScope,
+  request: Merge,
+  rows: RowSource,
+  literals: LiteralSource,
+): Promise<MergePlan> {
+  const source = await readSource(scope, request, rows);
+  const { fields } = scope.transaction.state.schema;
+  const names = new Namespace(fields, source.fields);
+  const binding = { fields, names, literals };
+  const condition = isKeyList(request.on) ? conditionText(request.on) : request.on;
+  const on = analyse(names.bindCondition(condition, ['target', 'source']), names);
+  const plan = {
+    names,
+    on,
+    matched: await bindClauses(request.matched, ['target', 'source'], binding),
+    notMatched: await bindClauses(request.notMatched, ['source'], binding),
+    notMatchedBySource: await bindClauses(request.notMatchedBySource, ['target'], binding),
+  };
+  const order = request.latestBy?.map((name) => fieldNamed(source.fields, name).name);
+  if (takesAll(request)) checkAllUsed(source.fields, fields, [...names.used, ...(order ?? [])]);
+  if (order === undefined) return { ...plan, source };
+  if (on.keys.length === 0) {
+    throw new LakeError('InvalidInput', '`latestBy` needs a key: an `on` that equates source and target columns.');
+  }
+  const ranks = order.map((name) => columnAt(source, [name]));
+  return { ...plan, source: takeSource(source, latestRows(on.keys, names.sourceBatch(source), ranks)) };
+}
+
+/** A source column takes the table's type where it goes into the table, or is compared with it, just as it is. */
+async function readSource(scope: WriteScope, request: Merge, rows: RowSource): Promise<MergeSource> {
+  const typed = () => {
+    const { fields } = scope.transaction.state.schema;
+    const keys = isKeyList(request.on) ? request.on.map((name) => fieldNamed(fields, name)) : [];
+    return takesAll(request) ? fields : fields.filter((field) => keys.includes(field));
+  };
+  const batches = await readBatches(rows, typed());
+  if (request.mergeSchema) {
+    for (const batch of batches) if (extendsSchema(scope, batch)) await extendSchema(scope, batch);
+  }
+  return joinBatches(batches, typed());
+}
+
+/** A column that goes nowhere is most likely misspelt, and its values would be lost. */
+function checkAllUsed(source: readonly Field[], table: readonly Field[], used: readonly string[]): void {
+  const stray = source.find(({ name }) => indexOfName(table, name) < 0 && !used.includes(name));
+  if (stray === undefined) return;
+  const names = table.map(({ name }) => name);
+  const fix = `${suggest(stray.name, names)} To add it, pass \`mergeSchema\`.`;
+  throw new LakeError('SchemaMismatch', `The table has no column "${stray.name}", and no clause reads it. ${fix}`);
+}

@@ -1,0 +1,55 @@
+import type { RowSource } from '../columns/row-source.ts';
+import { bindPredicate } from '../expression/index.ts';
+import type { Summary } from '../formats/transaction.ts';
+import { LakeError } from '../model/errors.ts';
+import type { SqlText } from '../model/sql.ts';
+import { quoteName } from '../model/types.ts';
+import { insertRows, outputMetrics } from './append.ts';
+import { type CreateRequest, define, redefineEmpty } from './create.ts';
+import { deleteRows } from './delete.ts';
+import { describeSql, predicateParameter } from './describe.ts';
+import type { WriteScope } from './row-writer.ts';
+
+export interface Overwrite {
+  /** Replaces only the rows that match, with rows that all have to. */
+  readonly where?: SqlText;
+  readonly mergeSchema?: boolean;
+  /** Set to give the table new columns: these, or else those of the input. */
+  readonly redefine?: Partial<Pick<CreateRequest, 'schema' | 'partitionBy'>>;
+}
+
+export async function overwrite(scope: WriteScope, source: RowSource, options: Overwrite): Promise<Summary> {
+  const { where, redefine } = options;
+  const metrics = redefine ? await replaceSchema(scope, source, redefine) : await replaceRows(scope, source, options);
+  const partitionBy = JSON.stringify(scope.transaction.state.partitionBy);
+  const parameters = { mode: 'Overwrite', partitionBy, ...(where && { predicate: predicateParameter(where) }) };
+  return { operation: 'WRITE', parameters, metrics };
+}
+
+async function replaceRows(scope: WriteScope, source: RowSource, { where, mergeSchema }: Overwrite) {
+  const condition = where && bindPredicate(where, scope.transaction.state.schema.fields);
+  const required = where && condition && { name: `the overwrite's \`where\` (${describeSql(where)})`, condition };
+  const { numAddedFiles, numAddedBytes, ...deleted } = await deleteRows(scope, condition);
+  const shared = scope.shared || deleted.numAddedChangeFiles > 0;
+  const inserted = outputMetrics(await insertRows({ ...scope, shared }, source, { mergeSchema, required }));
+  return {
+    ...deleted,
+    numFiles: inserted.numFiles + numAddedFiles,
+    numOutputRows: inserted.numOutputRows + deleted.numCopiedRows,
+    numOutputBytes: inserted.numOutputBytes + numAddedBytes,
+  };
+}
+
+async function replaceSchema(scope: WriteScope, rows: RowSource, wanted: NonNullable<Overwrite['redefine']>) {
+  const { state, rules } = scope.transaction;
+  if (scope.shared && rules.changeFeed) {
+    const why = 'Change files cannot describe rows of two schemas';
+    throw new LakeError('InvalidInput', `${why}, so on this table \`overwriteSchema\` needs a commit of its own.`);
+  }
+  const { properties, description } = state;
+  const { schema, partitionBy = state.partitionBy } = wanted;
+  const clusterBy = partitionBy.length > 0 ? [] : state.clusterBy?.map((path) => path.map(quoteName).join('.'));
+  const { definition, source = rows } = await define({ schema, partitionBy, clusterBy, properties, description }, rows);
+  await redefineEmpty(scope, definition);
+  return outputMetrics(await insertRows(scope, source, {}));
+}
