@@ -1,7 +1,7 @@
 import type { Bridge, Host } from '../engine/bridge.ts';
 import type { Lent } from '../engine/call.ts';
 import type { Service } from '../engine/service.ts';
-import { unlessAborted } from '../model/concurrency.ts';
+import { onAbort, unlessAborted } from '../model/concurrency.ts';
 import { asLakeError, hasCode, LakeError, messageOf } from '../model/errors.ts';
 import { type Outcome, outcomeOf, PendingCalls, type Thread, unwrap } from '../model/remote.ts';
 
@@ -21,6 +21,8 @@ export type Lend = <F extends (...args: never[]) => unknown>(callback: F | undef
 export class Connection {
   readonly #start: StartEngine;
   readonly #calls = new PendingCalls();
+  /** The ids of the calls that have begun and not ended. */
+  readonly #running = new Set<number>();
   readonly #callbacks = new Map<number, (...args: never[]) => unknown>();
   readonly #collector = new FinalizationRegistry<() => void>((release) => release());
   #engine?: Promise<Thread<Bridge>>;
@@ -96,6 +98,8 @@ export class Connection {
   async close(): Promise<void> {
     this.#calls.end(new LakeError('InvalidInput', 'The lake has been closed.'));
     this.#callbacks.clear();
+    // In Node the engine shares this thread, so ending it stops nothing that is under way.
+    for (const id of this.#running) this.#abort(id);
     (await this.#engine?.catch(() => undefined))?.terminate();
   }
 
@@ -107,8 +111,8 @@ export class Connection {
     const id = this.#nextId++;
     const lent: number[] = [];
     let callbackFailure: LakeError | undefined;
-    const abort = () => this.#abort(id);
-    signal?.addEventListener('abort', abort);
+    const stopListening = onAbort(signal, () => this.#abort(id));
+    this.#running.add(id);
     const lend: Lend = (callback) => {
       if (callback === undefined) return undefined;
       const guarded = async (...args: never[]) => {
@@ -131,7 +135,8 @@ export class Connection {
         return callbackFailure?.message === messageOf(error) ? callbackFailure : asLakeError(error, 'InvalidInput');
       },
       end: () => {
-        signal?.removeEventListener('abort', abort);
+        stopListening();
+        this.#running.delete(id);
         for (const callback of lent) this.#callbacks.delete(callback);
       },
     };
@@ -148,10 +153,16 @@ export class Connection {
     return unwrap(await this.#calls.track(() => this.#connect().then((engine) => message(engine.api)), interrupted));
   }
 
+  /** A function that is gone must fail: to a write, no answer would mean that its input is complete. */
+  #callBack(id: number, args: readonly unknown[]): unknown {
+    const callback = this.#callbacks.get(id);
+    if (callback === undefined) throw new LakeError('InvalidInput', 'The call has ended.');
+    return callback(...(args as never[]));
+  }
+
   #connect(): Promise<Thread<Bridge>> {
     if (this.#engine) return this.#engine;
-    const host: Host = (callback, args) => outcomeOf(() => this.#callbacks.get(callback)?.(...(args as never[])));
-    this.#engine = this.#start(host);
+    this.#engine = this.#start((callback, args) => outcomeOf(() => this.#callBack(callback, args)));
     this.#engine.then(
       async (engine) => {
         const { message } = await engine.died;

@@ -14,6 +14,9 @@ export interface EngineWorker {
 /** A worker's first message: that it serves now, or why its script did not load. */
 type Greeting = { readonly lock?: string } | { readonly failure: string };
 
+/** A script that never arrives, or is not Lakelet's, raises no event at all. */
+const GREETING_TIMEOUT = 120_000;
+
 /** Serves `api` from inside a worker. */
 export function serve(api: object): void {
   expose(api);
@@ -31,7 +34,9 @@ export function startWorker<Api>(url: string): Promise<Thread<Remote<Api>>> {
 
   return new Promise<Thread<Remote<Api>>>((resolve, reject) => {
     const worker = new Worker(script, { type: 'module', name: 'lakelet' });
+    const timer = setTimeout(() => fail(` in ${GREETING_TIMEOUT / 1000} s`), GREETING_TIMEOUT);
     const fail = (cause: string) => {
+      clearTimeout(timer);
       worker.terminate();
       const fix = 'Check that the file is deployed, and that any Content-Security-Policy allows it as a worker';
       reject(
@@ -43,6 +48,7 @@ export function startWorker<Api>(url: string): Promise<Thread<Remote<Api>>> {
     };
     worker.onerror = ({ message }) => fail(message ? ` (${message})` : '');
     worker.onmessage = ({ data }: MessageEvent<Greeting>) => {
+      clearTimeout(timer);
       worker.onerror = worker.onmessage = null;
       if ('failure' in data) return fail(` (${data.failure})`);
       const died = new Promise<LakeError>((report) => {

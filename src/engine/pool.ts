@@ -35,7 +35,7 @@ export class HelperPool implements Helpers {
   readonly #module: (context: object) => Promise<WebAssembly.Module>;
   readonly #members = new Set<Member>();
   readonly #waiting: Job[] = [];
-  #starting = 0;
+  readonly #starting = new Set<Promise<void>>();
   #closed = false;
 
   constructor(source: HelperSource) {
@@ -45,7 +45,8 @@ export class HelperPool implements Helpers {
 
   /** Starts the first helper ahead of need, so that the wasm downloads while the log does. */
   async warm(): Promise<void> {
-    if (this.#members.size + this.#starting === 0) await this.#grow();
+    const [underWay] = this.#starting;
+    if (this.#members.size === 0) await (underWay ?? this.#grow());
   }
 
   decode(task: DecodeTask, signal?: AbortSignal): Promise<DecodeResult> {
@@ -84,8 +85,8 @@ export class HelperPool implements Helpers {
       }
       const [freest] = [...this.#members].filter(({ spent }) => !spent).sort((a, b) => a.calls.size - b.calls.size);
       const load = freest?.calls.size ?? TASKS_PER_HELPER;
-      const mayGrow = this.#members.size + this.#starting < this.#source.size;
-      if (load > 0 && mayGrow && this.#starting < this.#waiting.length) this.#grow().catch(() => {});
+      const mayGrow = this.#members.size + this.#starting.size < this.#source.size;
+      if (load > 0 && mayGrow && this.#starting.size < this.#waiting.length) this.#grow().catch(() => {});
       if (load >= TASKS_PER_HELPER) return;
       void this.#run(freest, this.#waiting.shift() as Job);
     }
@@ -102,7 +103,21 @@ export class HelperPool implements Helpers {
   }
 
   async #grow(): Promise<void> {
-    this.#starting++;
+    const start = this.#enlist();
+    this.#starting.add(start);
+    try {
+      await start.finally(() => this.#starting.delete(start));
+    } catch (error) {
+      // While any helper runs or starts, the work waits for that one.
+      if (this.#members.size + this.#starting.size === 0) {
+        for (const job of this.#waiting.splice(0)) job.fail(asLakeError(error));
+      }
+      throw error;
+    }
+    this.#dispatch();
+  }
+
+  async #enlist(): Promise<void> {
     const spawned = this.#source.spawn();
     try {
       const [module, thread] = await Promise.all([this.#module({}), spawned]);
@@ -117,14 +132,8 @@ export class HelperPool implements Helpers {
       this.#members.add(member);
     } catch (error) {
       spawned.then((thread) => thread.terminate()).catch(() => {});
-      this.#starting--;
-      // While any helper runs, the work waits for that one.
-      if (this.#members.size + this.#starting === 0)
-        for (const job of this.#waiting.splice(0)) job.fail(asLakeError(error));
       throw error;
     }
-    this.#starting--;
-    this.#dispatch();
   }
 
   #retire(member: Member, cause: LakeError): void {

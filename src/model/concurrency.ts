@@ -20,16 +20,16 @@ export async function* mapAhead<T, R>(
   map: (item: T, context: Context) => Promise<R>,
 ): AsyncGenerator<R> {
   const controller = new AbortController();
-  const abort = () => controller.abort(context.signal?.reason);
-  context.signal?.addEventListener('abort', abort);
+  const stopListening = onAbort(context.signal, () => controller.abort(context.signal?.reason));
   const inner = { ...context, signal: controller.signal };
   const ahead: { result: Promise<R>; weight: number }[] = [];
   let room = lookahead.gradual ? 1 : lookahead.count;
   let load = 0;
   const next = async () => {
-    const { result, weight } = ahead.shift() as (typeof ahead)[number];
+    const [{ result, weight }] = ahead;
     const value = await result;
     context.signal?.throwIfAborted();
+    ahead.shift();
     load -= weight;
     room = Math.min(2 * room, lookahead.count);
     return value;
@@ -48,7 +48,7 @@ export async function* mapAhead<T, R>(
     }
     while (ahead.length > 0) yield await next();
   } finally {
-    context.signal?.removeEventListener('abort', abort);
+    stopListening();
     if (ahead.length > 0) controller.abort();
   }
 }
@@ -84,13 +84,30 @@ export function once<T>(load: (context: Context) => Promise<T>): (context: Conte
     });
 }
 
+const abortHandlers = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls `handler` on an abort, until the function that it returns is called. All handlers of a signal share one
+ * listener, as Node warns of a leak from the eleventh.
+ */
+export function onAbort(signal: AbortSignal | undefined, handler: () => void): () => void {
+  if (signal === undefined) return () => {};
+  if (signal.aborted) handler();
+  const handlers = abortHandlers.get(signal) ?? new Set();
+  if (!abortHandlers.has(signal)) {
+    abortHandlers.set(signal, handlers);
+    signal.addEventListener('abort', () => {
+      for (const each of handlers) each();
+    });
+  }
+  handlers.add(handler);
+  return () => handlers.delete(handler);
+}
+
 /** Settles as the promise does, or rejects as soon as the signal aborts. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (signal === undefined) return promise;
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    promise.finally(() => signal.removeEventListener('abort', abort)).then(resolve, reject);
+    promise.finally(onAbort(signal, () => reject(signal.reason))).then(resolve, reject);
   });
 }
