@@ -4,9 +4,9 @@ import { asLakeError, LakeError, messageOf } from '../model/errors.ts';
 import type { LegacyCalendar } from './calendar.ts';
 import { ForeignArray, viewColumn } from './ffi.ts';
 import type { FetchedChunks } from './file.ts';
-import type { Projection } from './projection.ts';
+import { type Projection, presentChildren } from './projection.ts';
 import { slimFile } from './slim.ts';
-import { wasmBuffer } from './wasm.ts';
+import { isTrap, wasmBuffer } from './wasm.ts';
 
 /** What is needed to decode some columns of one row group. */
 export interface EncodedRowGroup {
@@ -16,6 +16,11 @@ export interface EncodedRowGroup {
 }
 
 const LZO = 3;
+
+/** Whether decoding may start past the first row. Skipping over a list's damaged levels, the decoder loops forever. */
+export function canSkipRows(projection: Projection): boolean {
+  return projection.kind === 'struct' ? presentChildren(projection).every(canSkipRows) : projection.kind === 'leaf';
+}
 
 /**
  * Decodes the rows from `start` up to `end` and lends them to `use`. The columns are views of wasm memory that die
@@ -50,7 +55,9 @@ function decode(file: Uint8Array, options: Parameters<typeof readParquet>[1]) {
   try {
     return readParquet(file, options).intoFFI();
   } catch (cause) {
-    throw new LakeError('CorruptTable', `Its pages cannot be decoded (${messageOf(cause)}).`, { cause });
+    // A trap says nothing of its reason, which may also be that wasm memory has run out.
+    const why = isTrap(cause) ? 'they are damaged, or too large for memory' : messageOf(cause);
+    throw new LakeError('CorruptTable', `Its pages cannot be decoded (${why}).`, { cause });
   }
 }
 

@@ -87,6 +87,7 @@ function viewStruct(array: ForeignArray, projection: StructProjection, calendar?
 
 function viewLeaf(array: ForeignArray, { leaf, type }: LeafProjection, calendar?: LegacyCalendar): Column {
   const { length, validity, dictionary } = array;
+  if (leaf.type.kind === 'void') return nullColumn(type, length);
   if (dictionary) {
     const codes = new Int32Array(array.memory, array.buffer(1), length);
     return { layout: 'dictionary', type, length, validity, codes, dictionary: viewBytes(dictionary, leaf, type) };

@@ -1,5 +1,5 @@
 import { decodeThrift, type ThriftStruct } from '../codecs/thrift.ts';
-import { asLakeError, LakeError } from '../model/errors.ts';
+import { LakeError } from '../model/errors.ts';
 import type { ByteRange } from '../storage/store.ts';
 import { type LegacyCalendar, legacyCalendarOf } from './calendar.ts';
 import { parseSchema, type SchemaNode } from './schema.ts';
@@ -41,7 +41,9 @@ export function parseFooter(bytes: Uint8Array): Footer {
     const file = decodeThrift(bytes);
     if (file[8]) throw new LakeError('Unsupported', 'It uses Parquet encryption, which Lakelet does not read.');
     let rows = 0;
-    const rowGroups = (file[4] as ThriftStruct[]).map((group): RowGroup => {
+    // The chunks of an empty row group point nowhere.
+    const filled = (file[4] as ThriftStruct[]).filter((group) => group[3] !== 0);
+    const rowGroups = filled.map((group): RowGroup => {
       const rowCount = count(group[3]);
       rows += rowCount;
       return { firstRow: rows - rowCount, rowCount, chunks: (group[1] as ThriftStruct[]).map(parseChunk) };
@@ -49,13 +51,14 @@ export function parseFooter(bytes: Uint8Array): Footer {
     const keyValues = new Map(((file[5] ?? []) as ThriftStruct[]).map((pair) => [text(pair[1]), pair[2]]));
     return {
       nodes: parseSchema(file[2] as ThriftStruct[]),
-      rowGroups: rowGroups.filter((group) => group.rowCount > 0),
+      rowGroups,
       orderedBounds: file[7] !== undefined,
       calendar: legacyCalendarOf((key) => (keyValues.has(key) ? text(keyValues.get(key)) : undefined)),
     };
-  } catch (error) {
+  } catch (cause) {
+    if (cause instanceof LakeError) throw cause;
     // A required field that is absent or of another type surfaces as a TypeError.
-    throw asLakeError(error, 'CorruptTable');
+    throw new LakeError('CorruptTable', 'Its footer is damaged. Copy or upload it again.', { cause });
   }
 }
 

@@ -56,8 +56,8 @@ export function project(nodes: readonly SchemaNode[], field: Field, matching: Ma
 
 function projectNode(node: SchemaNode, type: DataType, name: string, matching: Matching): Projection | undefined {
   const { optional } = node;
-  if (type.kind === 'void') return undefined;
   if (node.kind === 'leaf' && canRead(node.type, type)) return { kind: 'leaf', type, optional, leaf: node };
+  if (type.kind === 'void') return undefined;
   if (node.kind === 'struct' && type.kind === 'variant') {
     const shredded = projectNode(node, typeOfNode(node), name, 'name') as StructProjection | undefined;
     return shredded && { ...shredded, variant: true };
@@ -96,6 +96,8 @@ function structProjection(
 /** Whether values stored as one type can stand for another. Any that would change are refused when they are read. */
 function canRead(stored: DataType, wanted: DataType): boolean {
   const isBytes = ({ kind }: DataType) => kind === 'string' || kind === 'binary';
+  // Some writers store a void column, which the table may since have given any type.
+  if (stored.kind === 'void') return true;
   if (isNested(wanted)) return false;
   if (isNumeric(stored)) return isNumeric(wanted);
   if (isTimestamp(wanted)) return isTimestamp(stored) || stored.kind === 'date';

@@ -17,6 +17,7 @@ import {
   STRING,
   TIMESTAMP,
   TIMESTAMP_NTZ,
+  VOID,
 } from '../model/types.ts';
 
 export const Physical = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, double: 5, bytes: 6, fixed: 7 } as const;
@@ -39,7 +40,7 @@ export const Converted = {
   json: 19,
 } as const;
 
-const Logical = { string: 1, map: 2, list: 3, decimal: 5, date: 6, timestamp: 8, integer: 10 } as const;
+const Logical = { string: 1, map: 2, list: 3, decimal: 5, date: 6, timestamp: 8, integer: 10, null: 11 } as const;
 
 /** A Parquet schema with every spelling of a list, and every map, reduced to one kind of node. */
 export type SchemaNode = LeafNode | StructNode | ListNode;
@@ -154,6 +155,7 @@ function leafType(thrift: ThriftStruct): Pick<LeafNode, 'type' | 'stored'> {
   const isSigned = (bits: number) => integer?.[1] === bits && integer[2] === true;
   const isUnsigned = (bits: number) => integer?.[1] === bits && integer[2] === false;
 
+  if (logical[Logical.null]) return { type: VOID };
   if (converted === Converted.decimal || logical[Logical.decimal]) {
     const precision = (logical[Logical.decimal]?.[2] ?? thrift[8]) as number;
     const scale = (logical[Logical.decimal]?.[1] ?? thrift[7] ?? 0) as number;

@@ -1,5 +1,5 @@
 import { cast } from '../columns/cast.ts';
-import { columnOf } from '../columns/scalars.ts';
+import { columnOf, nullColumn } from '../columns/scalars.ts';
 import type { ColumnStatistics } from '../columns/statistics.ts';
 import { isTimestamp, type Scalar } from '../model/types.ts';
 import { FIRST_COMMON_VALUE, needsRebase } from './calendar.ts';
@@ -13,6 +13,7 @@ const Id = { signedMax: 1, signedMin: 2, nullCount: 3, max: 5, min: 6, nanCount:
 /** What the footer says of one leaf outside any list, per row group. */
 export function rowGroupStatistics(footer: Footer, { leaf, type }: LeafProjection): ColumnStatistics {
   const { rowGroups, orderedBounds, calendar } = footer;
+  if (leaf.type.kind === 'void') return { exact: nullColumn(type, rowGroups.length) };
   const statistics = rowGroups.map((group) => group.chunks[leaf.column]?.statistics ?? []);
   const isBytes = leaf.physical === Physical.bytes || leaf.physical === Physical.fixed;
   const firstTrusted =

@@ -3,9 +3,9 @@ import { pickRows, shiftRows } from '../columns/row-sets.ts';
 import { constantColumn } from '../columns/scalars.ts';
 import { flattenDeep, take } from '../columns/take.ts';
 import { type Expr, select } from '../expression/index.ts';
-import { located } from '../model/errors.ts';
+import { LakeError, located } from '../model/errors.ts';
 import type { Field, Scalar } from '../model/types.ts';
-import { detach, type EncodedRowGroup, withDecoded } from '../parquet/decode.ts';
+import { canSkipRows, detach, type EncodedRowGroup, withDecoded } from '../parquet/decode.ts';
 import { decodedSize } from '../parquet/footer.ts';
 import { leavesOf, type Projection } from '../parquet/projection.ts';
 
@@ -42,18 +42,24 @@ const BYTES_PER_STEP = 2 * 1024 * 1024;
 
 export function runDecodeTask(task: DecodeTask): DecodeResult {
   const { rows, filter, wanted } = task;
-  const window = rows ? { start: rows[0], end: rows[rows.length - 1] + 1 } : { start: 0, end: task.rowCount };
-  const length = window.end - window.start;
-  const candidates = rows && rows.length < length ? shiftRows(rows, -window.start) : undefined;
-  const keep = (column: Column) => detach(task.coded ? column : flattenDeep(column));
+  const spanFromFirst = spanOf(task, rows?.[0] ?? 0);
+  const keep = (column: Column) => {
+    try {
+      return detach(task.coded ? column : flattenDeep(column));
+    } catch (error) {
+      throw error instanceof RangeError ? located(task.file, tooLarge(error)) : error;
+    }
+  };
 
   const withBatch = <T>(sources: readonly ColumnSource[], use: (batch: Batch) => T): T => {
     const projections = sources.flatMap(({ projection }) => projection ?? []);
+    const span = spanFromFirst.start === 0 || projections.every(canSkipRows) ? spanFromFirst : spanOf(task, 0);
+    const { candidates } = span;
     let decoded = false;
     try {
-      return withDecoded(task, projections, window, (views) => {
+      return withDecoded(task, projections, span, (views) => {
         decoded = true;
-        const count = candidates?.length ?? length;
+        const count = candidates?.length ?? span.end - span.start;
         const columns = sources.map(({ field, projection, constant }) => {
           if (projection === undefined) return constantColumn(field.type, constant, count);
           const view = views.shift() as Column;
@@ -78,6 +84,21 @@ export function runDecodeTask(task: DecodeTask): DecodeResult {
     };
   });
 }
+
+/** The rows to decode and, unless all of them are wanted, the candidates' positions among them. */
+function spanOf({ rows, rowCount }: DecodeTask, start: number) {
+  const end = rows ? rows[rows.length - 1] + 1 : rowCount;
+  return { start, end, candidates: rows && rows.length < end - start ? shiftRows(rows, -start) : undefined };
+}
+
+/** An array cannot be allocated, or the strings of a dictionary outgrow 32-bit offsets once each row has its own. */
+const tooLarge = (cause: RangeError) =>
+  new LakeError(
+    'LimitExceeded',
+    'One of its row groups is too large to decode: a column takes over 2 GiB, or memory has run out. ' +
+      'Narrow the read with `columns`, `where` or `limit`, or write the table with smaller row groups.',
+    { cause },
+  );
 
 function inSteps({ sources, chunks }: DecodeTask): ColumnSource[][] {
   const steps: ColumnSource[][] = [];

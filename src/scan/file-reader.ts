@@ -29,6 +29,8 @@ export interface RowGroupResult {
   readonly rows?: Rows;
 }
 
+const positionsOf = (selection: RowSelection): Rows => ('only' in selection ? selection.only : selection.except);
+
 /** Reads one data file as rows of its table, a row group at a time. */
 export class FileReader {
   readonly file: DataFile;
@@ -63,8 +65,13 @@ export class FileReader {
       ParquetFile.open(store, file.path, file.size, context),
       file.selection?.(context),
     ]);
-    const { nodes } = parquet.footer;
+    const { nodes, rowGroups } = parquet.footer;
     try {
+      const rowCount = rowGroups.reduce((total, group) => total + group.rowCount, 0);
+      const last = (selection && positionsOf(selection).at(-1)) ?? -1;
+      if (last >= rowCount) {
+        throw new LakeError('CorruptTable', `It has ${rowCount} rows, but the table deletes its row ${last + 1}.`);
+      }
       if (matching === 'id' && nodes.length > 0 && nodes.every(({ id }) => id === undefined)) {
         throw new LakeError('CorruptTable', 'It has no field ids, and the table finds its columns by id.');
       }
@@ -162,7 +169,7 @@ export class FileReader {
   #selectedRows({ firstRow, rowCount }: RowGroup): Rows | undefined {
     const selection = this.#selection;
     if (selection === undefined) return undefined;
-    const positions = 'only' in selection ? selection.only : selection.except;
+    const positions = positionsOf(selection);
     const inGroup = positions.subarray(countBefore(positions, firstRow), countBefore(positions, firstRow + rowCount));
     const rows = shiftRows(inGroup, -firstRow);
     if ('only' in selection) return rows;

@@ -91,7 +91,7 @@ export async function* scan(
   async function* steps(): AsyncGenerator<Step> {
     for await (const reader of readers) {
       const kept = planRowGroups(reader, request);
-      tally.filesRead++;
+      if (kept.length === 0) tally.filesRead++;
       tally.rowGroupsSkipped += reader.rowGroups.length - kept.length;
       yield* kept;
     }
@@ -105,7 +105,11 @@ export async function* scan(
       result: await step.reader.read(step.group, { fields: columns, filter: step.filter, limit, coded }, inner),
     };
   });
+  let current: FileReader | undefined;
   for await (const { step, result } of results) {
+    // A file counts when the consumer reaches it. Counted as it is opened, progress would run far ahead of the rows.
+    if (step.reader !== current) tally.filesRead++;
+    current = step.reader;
     tally.rowGroupsRead++;
     if (result === undefined) continue;
     const batch = result.batch.length > wanted ? sliceBatch(result.batch, 0, wanted) : result.batch;
