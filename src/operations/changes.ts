@@ -1,14 +1,15 @@
-import { rowRange } from '../columns/bitmap.ts';
+import { rowsOfMask } from '../columns/bitmap.ts';
 import type { Batch } from '../columns/column.ts';
-import { KeyIndex } from '../columns/group.ts';
 import { columnAt, takeBatch } from '../columns/take.ts';
 import { type Expr, select } from '../expression/index.ts';
 import type { ChangeFeed, CommitChanges } from '../formats/format.ts';
 import { LakeError } from '../model/errors.ts';
 import { indexOfName } from '../model/names.ts';
+import type { Version } from '../model/table.ts';
 import { type Field, field, LONG, type Scalar, STRING, TIMESTAMP } from '../model/types.ts';
 import { type DataFile, fileSetOf } from '../scan/files.ts';
 import type { TableFiles } from '../scan/helpers.ts';
+import { RowBag } from '../scan/row-bag.ts';
 import { type ScanContext, scan } from '../scan/scan.ts';
 
 export type ChangeType = 'insert' | 'delete' | 'update_preimage' | 'update_postimage';
@@ -54,7 +55,8 @@ export async function* scanChanges(
     yield* read(plain, { columns, filter });
     plain = [];
     const whole = (files: readonly DataFile[]) => () => read(files, { columns: schema });
-    for await (const batch of withoutCarriedOver(whole(deleted), whole(inserted), state.schema.fields.length)) {
+    const width = state.schema.fields.length;
+    for await (const batch of withoutCarriedOver(whole(deleted), whole(inserted), width, commit.version)) {
       const kept = filter ? takeBatch(batch, select(filter, batch)) : batch;
       if (kept.length > 0)
         yield { ...kept, fields: columns, columns: columns.map(({ name }) => columnAt(kept, [name])) };
@@ -77,25 +79,22 @@ async function* withoutCarriedOver(
   deleted: () => AsyncIterable<Batch>,
   inserted: () => AsyncIterable<Batch>,
   width: number,
+  version: Version,
 ): AsyncGenerator<Batch> {
-  const index = new KeyIndex();
-  /** How many deleted rows of each kind no inserted row has cancelled. */
-  const standing: number[] = [];
-  const claim = (batch: Batch, keep: boolean) => {
-    const keys = index.find(batch.columns.slice(0, width), batch.length);
-    const isClaimed = (row: number) => keys[row] >= 0 && standing[keys[row]] > 0 && standing[keys[row]]-- > 0;
-    return takeBatch(
-      batch,
-      rowRange(0, batch.length).filter((row) => isClaimed(row) === keep),
-    );
+  const standing = new RowBag(
+    `Version ${version} rewrote more than 1 GiB of rows and has no change files, which is too much to compare. ` +
+      `Read versions ${version - 1} and ${version} apart; delta.enableChangeDataFeed spares later commits this.`,
+  );
+  const claim = (batch: Batch, keep: 0 | 1) => {
+    const claimed = standing.remove(batch.columns.slice(0, width), batch.length);
+    return takeBatch(batch, rowsOfMask(claimed.map((flag) => Number(flag === keep))));
   };
-
-  for await (const { columns, length } of deleted()) {
-    for (const key of index.add(columns.slice(0, width), length)) standing[key] = (standing[key] ?? 0) + 1;
-  }
+  for await (const { columns, length } of inserted()) standing.add(columns.slice(0, width), length);
   // Those who replay changes in order need the deletes first.
-  const fresh: Batch[] = [];
-  for await (const batch of inserted()) fresh.push(claim(batch, false));
-  if (standing.some((count) => count > 0)) for await (const batch of deleted()) yield claim(batch, true);
-  yield* fresh;
+  for await (const batch of deleted()) yield claim(batch, 0);
+  if (standing.size === 0) return;
+  for await (const batch of inserted()) {
+    yield claim(batch, 1);
+    if (standing.size === 0) return;
+  }
 }
