@@ -2,6 +2,7 @@ import { isValid } from '../../columns/bitmap.ts';
 import type { BytesColumn, Column, ListColumn } from '../../columns/column.ts';
 import { columnOf, scalarReader } from '../../columns/scalars.ts';
 import { childOf, flatten } from '../../columns/take.ts';
+import { located } from '../../model/errors.ts';
 import { type Field, storedName, typeName } from '../../model/types.ts';
 import { ACTION_TYPES, type Add } from './actions.ts';
 import { jsonOfScalar, scalarOfJson } from './json.ts';
@@ -28,7 +29,13 @@ export class AddTable {
 
   static of(adds: readonly Add[]): AddTable {
     const type = ACTION_TYPES.add;
-    const scalars = adds.map((add) => scalarOfJson(type, add));
+    const scalars = adds.map((add) => {
+      try {
+        return scalarOfJson(type, add);
+      } catch (error) {
+        throw located(`The action that adds ${add.path}`, error);
+      }
+    });
     return new AddTable(columnOf(type, scalars));
   }
 

@@ -1,5 +1,4 @@
 import { difference } from '../../columns/row-sets.ts';
-import { once } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
 import { hasCode, LakeError } from '../../model/errors.ts';
 import type { Moment } from '../../model/table.ts';
@@ -10,13 +9,14 @@ import type { ChangeFeed, CommitChanges } from '../format.ts';
 import { type Action, decodePath, type FileAction, type StringMap } from './actions.ts';
 import type { Commit } from './commit-file.ts';
 import { readVector } from './deletion-vectors.ts';
-import { dataFileOf, matchingOf } from './file-set.ts';
-import { lastVersionUntil, timeOf } from './history.ts';
+import { type DeltaFileSet, dataFileOf, matchingOf } from './file-set.ts';
+import { firstVersionFrom, timeOf } from './history.ts';
 import { isEnabled, type Layout, layoutOf } from './layout.ts';
 import { type DeltaLog, noSuchVersion } from './log.ts';
 import type { LogReader } from './log-reader.ts';
 import { advance } from './log-replay.ts';
 import { isKeyOf } from './partition-values.ts';
+import type { DeltaSnapshot } from './snapshot.ts';
 import { isWidening } from './type-widening.ts';
 
 export const CHANGE_DATA_FEED = 'delta.enableChangeDataFeed';
@@ -26,7 +26,7 @@ export const hasChangeFeed = (layout: Layout): boolean =>
 
 export async function readChangeFeed(log: DeltaLog, reader: LogReader, from: Moment, to: Moment): Promise<ChangeFeed> {
   const last = await log.snapshot(reader, to);
-  const first = from.version ?? (await lastVersionUntil(reader, last, (from.timestamp ?? 0) - 1)) + 1;
+  const first = from.version ?? (await firstVersionFrom(reader, last, from.timestamp ?? 0));
   if (first > last.version && from.version !== undefined) {
     if (to.version === undefined && to.timestamp === undefined) throw noSuchVersion(reader, first, last.version);
     throw new LakeError('InvalidInput', `The range of changes starts at ${first}, after its end at ${last.version}.`);
@@ -39,11 +39,13 @@ export async function readChangeFeed(log: DeltaLog, reader: LogReader, from: Mom
       throw new LakeError('VersionNotFound', `The commit of version ${first} has been cleaned away. Start later.`);
     }
     for (const commit of await reader.commits(first, last.version)) {
-      const before = layoutOf(state);
+      // The files that a commit removes have the layout from before it, which is not at hand for the first.
+      const needsEarlier = commit.version === first && first > 0 && redefinesAndRemoves(commit);
+      const before = needsEarlier ? await snapshotBefore(log, reader, first) : layoutOf(state);
       if (commit.version > first) state = advance({ ...state, tail: [] }, [commit.actions]);
       const layout = layoutOf(state);
-      const changes = await filesChanged(log, reader, commit, layout, last);
-      if (changes.deleted.length > 0) checkReadableAs(before, last, commit.version);
+      const changes = await filesChanged(log, reader, commit, before, last);
+      if (changes.deleted.length > 0) checkReadableAs(before, last, commit.version - 1);
       if (changes.inserted.length + changes.described.length > 0) checkReadableAs(layout, last, commit.version);
       const timestamp = await timeOf(reader, last, commit, first);
       yield { ...changes, version: commit.version, timestamp, mayCarryOver: !hasChangeFeed(layout) };
@@ -52,8 +54,13 @@ export async function readChangeFeed(log: DeltaLog, reader: LogReader, from: Mom
   return { state: last, matching: matchingOf(last), commits: commits() };
 }
 
+const redefinesAndRemoves = ({ actions }: Commit): boolean =>
+  actions.some(({ metaData }) => metaData) &&
+  actions.some(({ remove }) => remove?.dataChange) &&
+  !actions.some(({ cdc }) => cdc);
+
 /** A commit's change files say everything. Without them, its added and removed files do. */
-async function filesChanged(log: DeltaLog, reader: LogReader, commit: Commit, layout: Layout, target: Layout) {
+async function filesChanged(log: DeltaLog, reader: LogReader, commit: Commit, before: Layout, target: Layout) {
   const { store, context } = reader;
   const all = (kind: 'add' | 'remove' | 'cdc') =>
     commit.actions.flatMap((action: Action): FileAction | [] => action[kind] ?? []);
@@ -64,18 +71,19 @@ async function filesChanged(log: DeltaLog, reader: LogReader, commit: Commit, la
   const byPath = (actions: FileAction[]) =>
     new Map(actions.filter(({ dataChange }) => dataChange).map((action) => [decodePath(action.path), action]));
   const [adds, removes] = [byPath(all('add')), byPath(all('remove'))];
-  const unpartitioned = layout.partitionBy.length === 0 && !commit.actions.some(({ metaData }) => metaData);
-  const earlier = once(() => filesBefore(log, reader, commit.version));
+  let earlier: DeltaFileSet | undefined;
   const deleted: DataFile[] = [];
   const inserted: DataFile[] = [];
   for (const [path, remove] of removes) {
     const add = adds.get(path);
     if (add) {
       deleted.push({ ...fileOf(add), selection: rowsOnlyIn(store, add, remove) });
-    } else if (remove.partitionValues || unpartitioned) {
+    } else if (before.partitionBy.length === 0 || Object.keys(remove.partitionValues ?? {}).length > 0) {
       deleted.push(fileOf(remove));
     } else {
-      deleted.push(fileOf({ ...remove, partitionValues: (await earlier(context)).actionFor(path)?.partitionValues }));
+      // Old writers left partition values out of a remove, so they come from the add that it undoes.
+      earlier ??= await (await snapshotBefore(log, reader, commit.version)).files(context);
+      deleted.push(fileOf({ ...remove, partitionValues: earlier.actionFor(path)?.partitionValues }));
     }
   }
   for (const [path, add] of adds) {
@@ -99,10 +107,9 @@ function rowsOnlyIn(store: Store, one: FileAction, other: FileAction): DataFile[
   };
 }
 
-/** Old writers left partition values out of a remove, so they come from the add that it undoes. */
-async function filesBefore(log: DeltaLog, reader: LogReader, version: number) {
+async function snapshotBefore(log: DeltaLog, reader: LogReader, version: number): Promise<DeltaSnapshot> {
   try {
-    return await (await log.snapshot(reader, { version: version - 1 })).files(reader.context);
+    return await log.snapshot(reader, { version: version - 1 });
   } catch (cause) {
     if (!hasCode(cause, 'VersionNotFound')) throw cause;
     const message = `The changes of version ${version} need the version before it, which is gone. Start later.`;

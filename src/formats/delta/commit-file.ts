@@ -1,8 +1,8 @@
 import type { Context } from '../../model/context.ts';
 import { LakeError, messageOf } from '../../model/errors.ts';
 import type { Store } from '../../storage/store.ts';
-import type { Action, CommitInfo } from './actions.ts';
-import { isObject, parseJson } from './json.ts';
+import type { Action, CommitInfo, DeletionVector } from './actions.ts';
+import { isCount, isObject, parseJson } from './json.ts';
 import { commitPath } from './log-files.ts';
 
 const decoder = new TextDecoder();
@@ -60,5 +60,9 @@ function checked(json: unknown): Action {
   const action: Action = json;
   const file = action.add ?? action.remove ?? action.cdc ?? action.sidecar;
   if (file && typeof file.path !== 'string') throw new Error('a file without a path');
+  if (action.add?.deletionVector && !isVector(action.add.deletionVector)) throw new Error('half a deletion vector');
   return action;
 }
+
+const isVector = ({ pathOrInlineDv, sizeInBytes, cardinality }: DeletionVector) =>
+  typeof pathOrInlineDv === 'string' && isCount(sizeInBytes) && isCount(cardinality);

@@ -39,21 +39,26 @@ export async function readVector(
 ): Promise<Rows> {
   if (!vector) return new Uint32Array();
   const { offset, sizeInBytes, cardinality } = vector;
-  const path = vectorPath(vector);
+  const explained = <T>(work: () => T): T => {
+    try {
+      return work();
+    } catch (error) {
+      throw located(`The deletion vector of ${dataPath} in ${store.location}`, error, 'CorruptTable');
+    }
+  };
+  const path = explained(() => vectorPath(vector));
   // A file starts with its format version, so that is where a vector without an offset must follow.
   const start = offset || 1;
   const range = { start, end: start + sizeInBytes + FRAME_BYTES };
   const framed = path && (await store.read(path, { ...context, range }));
   if (path && !framed) throw missingFile(store, path);
-  try {
+  return explained(() => {
     if (cardinality > MAX_CARDINALITY) throw new LakeError('LimitExceeded', 'It deletes more than 2^28 rows.');
     const bytes = framed ? unframe(framed, sizeInBytes) : decodeZ85(vector.pathOrInlineDv).subarray(0, sizeInBytes);
     const rows = decodeBitmap(bytes, cardinality);
     if (rows.length !== cardinality) throw damaged(`It holds ${rows.length} rows where the log says ${cardinality}.`);
     return rows;
-  } catch (error) {
-    throw located(`The deletion vector of ${dataPath} in ${store.location}`, error, 'CorruptTable');
-  }
+  });
 }
 
 function unframe(framed: Uint8Array, size: number): Uint8Array {

@@ -3,7 +3,7 @@ import { concat } from '../../columns/concat.ts';
 import { columnOf } from '../../columns/scalars.ts';
 import type { ColumnStatistics } from '../../columns/statistics.ts';
 import { take } from '../../columns/take.ts';
-import { type DataType, type Field, fieldsAlong, type Scalar } from '../../model/types.ts';
+import { type DataType, type Field, fieldsAlong, isNested, type Scalar } from '../../model/types.ts';
 import type { Matching } from '../../parquet/projection.ts';
 import type { DataFile, FileSet } from '../../scan/files.ts';
 import type { Store } from '../../storage/store.ts';
@@ -115,6 +115,8 @@ export class DeltaFileSet implements FileSet {
     const { type } = path[path.length - 1];
     const mayHaveNull = new Uint8Array(this.length);
     const mayHaveValue = new Uint8Array(this.length);
+    // For an array or a map, delta-rs has counted empty ones and null items as nulls.
+    const mayOvercount = isNested(type);
     let index = 0;
     for (const { adds, rows } of this.parts) {
       const { records } = adds;
@@ -122,7 +124,7 @@ export class DeltaFileSet implements FileSet {
       // These two counts stay true when rows are deleted by a vector. Any other may be stale.
       for (const row of rows) {
         mayHaveNull[index] = Number(nulls[row] !== 0);
-        mayHaveValue[index++] = Number(nulls[row] !== records[row]);
+        mayHaveValue[index++] = Number(mayOvercount || nulls[row] !== records[row]);
       }
     }
     return {

@@ -84,8 +84,22 @@ export async function versionAt(reader: LogReader, latest: DeltaSnapshot, time: 
   throw new LakeError('VersionNotFound', `${reader.store.location} has no version at or before ${asked}.${oldest}`);
 }
 
+/** The first version that is not earlier than `time`, which may be one that is yet to come. */
+export async function firstVersionFrom(reader: LogReader, latest: DeltaSnapshot, time: number): Promise<number> {
+  const before = await lastVersionUntil(reader, latest, Math.ceil(time) - 1);
+  if (before < 0 || (await reader.commit(before))) return before + 1;
+  // The commits that were cleaned away are known to be earlier only if the oldest one left is from that very time.
+  const next = await reader.commit(before + 1);
+  if (next && (await timeOf(reader, latest, next)) === time) return before + 1;
+  throw new LakeError(
+    'VersionNotFound',
+    `The log of ${reader.store.location} has been cleaned up to version ${before}, so commits since ` +
+      `${new Date(time).toISOString()} may be gone. Start later; \`history()\` lists the commits that are left.`,
+  );
+}
+
 /** The last version that is not later than `time`, or -1. A commit that has been cleaned away counts as earlier. */
-export async function lastVersionUntil(reader: LogReader, latest: DeltaSnapshot, time: number): Promise<number> {
+async function lastVersionUntil(reader: LogReader, latest: DeltaSnapshot, time: number): Promise<number> {
   let [low, high] = [-1, latest.version];
   // Times from before in-commit timestamps were switched on need not be in order with the ones after.
   const since = Number(latest.properties[IN_COMMIT_SINCE_VERSION]);

@@ -16,6 +16,8 @@ export const formatJson = (value: unknown): string => stringify(value) as string
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+export const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+
 /** The log holds an action as JSON in a commit and as a Parquet struct in a checkpoint. These convert between them. */
 
 export function scalarOfJson(type: DataType, json: unknown): Scalar {

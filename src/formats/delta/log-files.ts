@@ -1,5 +1,5 @@
 import type { StoredFile } from '../../storage/store.ts';
-import { isObject } from './json.ts';
+import { isCount, isObject } from './json.ts';
 
 /** The names of the files in `_delta_log`. */
 
@@ -53,6 +53,8 @@ export function sortLogFiles(files: readonly StoredFile[]): LogFiles {
 }
 
 const MAX_HINTED_PARTS = 100_000;
+/** Probing counts on from the hinted version, which numbers cannot do past 2^53. */
+const MAX_HINTED_VERSION = 2 ** 52;
 
 /** The checkpoint that `_last_checkpoint` names. It is only a hint, so one that makes no sense counts as none. */
 export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
@@ -62,11 +64,11 @@ export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
   } catch {
     return undefined;
   }
-  if (!isObject(hint) || !isCount(hint.version)) return undefined;
+  if (!isObject(hint) || !isCount(hint.version) || hint.version > MAX_HINTED_VERSION) return undefined;
   const { version, parts, sizeInBytes, v2Checkpoint } = hint;
   if (isObject(v2Checkpoint) && typeof v2Checkpoint.path === 'string') {
     const path = `${LOG_FOLDER}/${v2Checkpoint.path.split('/').at(-1)}`;
-    return sortLogFiles([{ path }]).checkpoints[0];
+    return sortLogFiles([{ path }]).checkpoints.find((named) => named.version === version);
   }
   if (!isCount(parts) || parts < 2) return classicCheckpoint(version, isCount(sizeInBytes) ? sizeInBytes : undefined);
   if (parts > MAX_HINTED_PARTS) return undefined;
@@ -74,5 +76,3 @@ export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
   const partAt = (i: number) => `${versionPrefix(version)}.checkpoint.${tenDigits(i + 1)}.${tenDigits(parts)}.parquet`;
   return { version, parts: Array.from({ length: parts }, (_, i) => ({ path: partAt(i) })) };
 }
-
-const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;

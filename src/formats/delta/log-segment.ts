@@ -1,10 +1,11 @@
+import { mapAhead } from '../../model/concurrency.ts';
 import { hasCode, LakeError } from '../../model/errors.ts';
 import type { Freshness } from '../../model/table.ts';
 import type { Store } from '../../storage/store.ts';
 import type { Checkpoint } from './checkpoint-reader.ts';
 import type { Commit } from './commit-file.ts';
 import { type CheckpointFiles, checkpointPath, classicCheckpoint, LOG_FOLDER } from './log-files.ts';
-import { gapAt, type LogReader, versions } from './log-reader.ts';
+import { COMMITS_AHEAD, gapAt, type LogReader, versions } from './log-reader.ts';
 
 /** Finding the latest version, and the checkpoint and commits that a version is made of, with or without listing. */
 
@@ -33,6 +34,7 @@ const LARGEST_WAVE = 64;
 const ABSENT_AT_END = 2;
 const USUAL_CHECKPOINT_INTERVAL = 10;
 const OLDER_CHECKPOINTS_TRIED = 100;
+const NAMES_AN_ACTION = /"(?:commitInfo|add|remove|cdc|metaData|protocol|txn|domainMetadata)"/;
 
 /** Finds the end of a log that nothing is known of. */
 export async function findEnd(reader: LogReader): Promise<LogEnd> {
@@ -45,9 +47,17 @@ export async function findEnd(reader: LogReader): Promise<LogEnd> {
   if (fromHint && fromHint.version >= 0) return fromHint;
   const fromStart = await findEndFrom(reader, 0, 0, FIRST_WAVE);
   if (lists || hint === undefined || fromStart.version >= hint.version) return fromStart;
-  // No commit reaches the hinted version, so only the checkpoint itself can stand for it.
-  return { ...fromStart, version: hint.version };
+  // No commit reaches the hinted version, so only the checkpoint itself can stand for it. Clean-up deletes the first
+  // commits before any checkpoint, so where those are left and the checkpoint is not, the hint is another table's.
+  const isStray = fromStart.version >= 0 && (await isGone(reader, hint));
+  return isStray ? fromStart : { ...fromStart, version: hint.version };
 }
+
+const isGone = (reader: LogReader, checkpoint: CheckpointFiles): Promise<boolean> =>
+  reader.checkpoint(checkpoint).then(
+    () => false,
+    (error) => hasCode(error, 'FileNotFound'),
+  );
 
 /** Lists the log from `checkpoint` on or, failing that, probes it from `commit` on. */
 export async function findEndFrom(
@@ -71,6 +81,7 @@ async function probe(reader: LogReader, from: number, firstWave: number): Promis
   let newest = -1;
   for (let next = from, wave = firstWave; next <= Math.max(newest, from - 1) + ABSENT_AT_END; ) {
     const found = await Promise.all([...versions(next, next + wave - 1)].map((version) => reader.commit(version)));
+    if (found.every((commit) => commit && !NAMES_AN_ACTION.test(commit.text))) throw answersAnything(reader.store);
     const last = found.findLastIndex((commit) => commit !== undefined);
     if (last >= 0) newest = next + last;
     // A commit may land between the answer for its own number and the answer for a later one.
@@ -81,15 +92,28 @@ async function probe(reader: LogReader, from: number, firstWave: number): Promis
   return newest;
 }
 
+/** Probing such a host would never end. */
+function answersAnything({ location }: Store): LakeError {
+  return new LakeError(
+    'TableNotFound',
+    `${location} holds no Delta table: its host answers for every commit, but with something else. Check the URL.`,
+  );
+}
+
 /** Reads the newest checkpoint at or before a version that can be read, and the commits from there on. */
 export async function readSegment(reader: LogReader, end: LogEnd, version: number): Promise<LogSegment> {
   let failure: LakeError | undefined;
+  // Once the commits from some version on have failed, an older start, which needs them too, is of no use.
+  let brokenFrom = -1;
   for await (const start of startingPoints(reader, end, version)) {
-    const commits = reader.commits(start ? start.version + 1 : 0, version);
+    const first = start ? start.version + 1 : 0;
+    if (first <= brokenFrom) continue;
+    const commits = reader.commits(first, version);
     commits.catch(() => {});
     try {
       if (start === undefined && (await reader.commit(0)) === undefined) continue;
       const checkpoint = start && (await reader.checkpoint(start));
+      brokenFrom = first;
       return { checkpoint, commits: await commits };
     } catch (error) {
       // An older start gives the same version, so a checkpoint that is gone or damaged need not be the end.
@@ -120,12 +144,12 @@ async function* startingPoints(
   if (hint && usual > 0) yield classicCheckpoint(usual);
   yield undefined;
   // The first commits have been cleaned away, so a checkpoint stands at or after the oldest that is left.
-  for (const older of versions(version, Math.max(version - OLDER_CHECKPOINTS_TRIED, 1), -1)) {
-    const range = { start: 0, end: 1 };
-    const [commit, checkpoint] = await Promise.all([
-      reader.commit(older),
-      reader.store.read(checkpointPath(older), { ...reader.context, range }),
-    ]);
+  const candidates = versions(version, Math.max(version - OLDER_CHECKPOINTS_TRIED, 1), -1);
+  const probes = mapAhead(candidates, { count: COMMITS_AHEAD, gradual: true }, reader.context, (older, inner) => {
+    const firstByte = reader.store.read(checkpointPath(older), { ...inner, range: { start: 0, end: 1 } });
+    return Promise.all([older, reader.commit(older), firstByte]);
+  });
+  for await (const [older, commit, checkpoint] of probes) {
     if (checkpoint) yield classicCheckpoint(older);
     if (commit === undefined) return;
   }

@@ -1,4 +1,4 @@
-import { asLakeError, LakeError } from '../../model/errors.ts';
+import { LakeError, messageOf } from '../../model/errors.ts';
 import {
   arrayOf,
   type DataType,
@@ -69,14 +69,17 @@ export function parseSchemaString(text: string, mapped: boolean): readonly Field
   };
   try {
     return [...(parseType(parseJson(text) as JsonType, 0) as StructType).fields];
-  } catch (error) {
-    throw asLakeError(error, 'CorruptTable');
+  } catch (cause) {
+    if (cause instanceof LakeError) throw cause;
+    throw new LakeError('CorruptTable', `The schema in the log is damaged (${messageOf(cause)}).`, { cause });
   }
 }
 
 function parseField({ name, nullable, metadata: recorded }: JsonField, type: DataType, mapped: boolean): Field {
   if (typeof name !== 'string') throw new LakeError('CorruptTable', 'A column of the schema has no name.');
   const metadata = recorded ?? {};
+  if (mapped && typeof (metadata[PHYSICAL_NAME] ?? name) !== 'string')
+    throw new Error(`"${name}" is mapped to no name`);
   const collation = Object.values(metadata.__COLLATIONS ?? {}).find((id) => !/\bUTF8_BINARY$/i.test(id));
   return {
     name,

@@ -1,6 +1,6 @@
 import { once } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
-import { located } from '../../model/errors.ts';
+import { LakeError, located, messageOf } from '../../model/errors.ts';
 import type { Freshness } from '../../model/table.ts';
 import type { Store } from '../../storage/store.ts';
 import type { TableState } from '../format.ts';
@@ -38,7 +38,9 @@ export function snapshotOf(
     };
     const clusterBy = clusteringOf(layout, log);
     return { ...layout, clusterBy, id: log.metadata.id, version, timestamp, freshness, commit, log, files, appVersion };
-  } catch (error) {
-    throw located(store.location, error);
+  } catch (cause) {
+    if (cause instanceof LakeError) throw located(store.location, cause);
+    const message = `The protocol or metadata in the log of ${store.location} is damaged (${messageOf(cause)}).`;
+    throw new LakeError('CorruptTable', message, { cause });
   }
 }

@@ -64,6 +64,8 @@ export class StatisticsReader {
 }
 
 export const HIGHEST_CHARACTER = '\u{10ffff}';
+/** What is left of a character that was cut in two, and tie-breakers that are lower than what they replaced. */
+const MARK_OF_A_CUT = /[\u007f\ufffd\ud800-\udbff]{1,2}$/;
 /** Until 1972 some zones were offset by seconds, which Spark leaves out when it writes a bound in local time. */
 const LAST_ODD_OFFSET = 94_694_400_000_000n;
 const DIGITS_OF_A_DOUBLE = 10n ** 15n;
@@ -74,8 +76,8 @@ function boundParser(field: Field, upper: boolean): (text: string) => Scalar | u
   const outward = (value: bigint, by: bigint) => (upper ? value + by : value - by);
   switch (type.kind) {
     case 'string':
-      // A maximum may be a bare prefix, or end in a tie-breaker that is lower than the characters which it replaced.
-      return (text) => (upper ? text.replace(/[\u007f\ufffd]$/, '') + HIGHEST_CHARACTER.repeat(2) : text);
+      // A maximum may be a bare prefix.
+      return (text) => text.replace(MARK_OF_A_CUT, '') + (upper ? HIGHEST_CHARACTER.repeat(2) : '');
     case 'timestamp':
     case 'timestamp_ntz':
       return (text) => {
