@@ -13,6 +13,7 @@ import {
   slotsOf,
   type Validity,
 } from './column.ts';
+import { checkOffset } from './scalars.ts';
 import { flatten, take } from './take.ts';
 
 /** Columns of one type, end to end. A single column is returned as it is. */
@@ -88,6 +89,7 @@ function concatOffsets(parts: readonly (BytesColumn | ListColumn)[], length: num
   let at = 0;
   for (const { offsets, length: rows } of parts) {
     const base = joined[at];
+    checkOffset(base + offsets[rows]);
     for (let row = 1; row <= rows; row++) joined[at + row] = base + offsets[row];
     at += rows;
   }

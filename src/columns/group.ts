@@ -74,9 +74,8 @@ const UNSEEN = -2;
 
 function numberValues(column: Column, numbering: Numbering<Scalar>, add: boolean): Int32Array {
   const numbers = new Int32Array(column.length);
-  const read = scalarReader(column);
-  const byText = isNested(column.type) || column.type.kind === 'binary';
-  const numberAt = (row: number) => numbering.of(byText ? keyText(read(row)) : read(row), add);
+  const keyAt = keyReader(column);
+  const numberAt = (row: number) => numbering.of(keyAt(row), add);
   if (column.layout !== 'dictionary') {
     for (let row = 0; row < numbers.length; row++) numbers[row] = numberAt(row);
     return numbers;
@@ -89,6 +88,16 @@ function numberValues(column: Column, numbering: Numbering<Scalar>, add: boolean
     numbers[row] = byCode[code];
   }
   return numbers;
+}
+
+/** Reads values in a form that a `Map` compares by value, and quickly: a bigint is a number wherever that is exact. */
+function keyReader(column: Column): (row: number) => Scalar {
+  const read = scalarReader(column);
+  if (isNested(column.type) || column.type.kind === 'binary') return (row) => keyText(read(row));
+  return (row) => {
+    const value = read(row);
+    return typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  };
 }
 
 /** A text that two scalars of one type share only if they are equal. */

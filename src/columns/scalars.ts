@@ -1,3 +1,4 @@
+import { LakeError } from '../model/errors.ts';
 import { type DataType, fieldsOf, itemType, type Scalar } from '../model/types.ts';
 import { allBits, bitAt, clearBit, noBits } from './bitmap.ts';
 import {
@@ -137,20 +138,40 @@ function validityOf(scalars: readonly Scalar[]): Validity {
   return validity;
 }
 
+const MAX_OFFSET = 2 ** 31 - 1;
+
+/** An offset past this limit would wrap around. */
+export function checkOffset(end: number): void {
+  if (end <= MAX_OFFSET) return;
+  throw new LakeError('LimitExceeded', 'One column would hold over 2 GiB at once. Work on fewer rows at a time.');
+}
+
 function offsetsOf(parts: readonly ({ length: number } | null)[]): Int32Array {
   const offsets = new Int32Array(parts.length + 1);
-  for (let row = 0; row < parts.length; row++) offsets[row + 1] = offsets[row] + (parts[row]?.length ?? 0);
+  let end = 0;
+  for (let row = 0; row < parts.length; row++) {
+    end += parts[row]?.length ?? 0;
+    offsets[row + 1] = end;
+  }
+  checkOffset(end);
   return offsets;
 }
+
+/** Every JavaScript engine can hold a string of this length. */
+const MAX_JOINED = 2 ** 28;
 
 function encodeStrings(strings: readonly (string | null)[]): Pick<BytesColumn, 'offsets' | 'bytes'> {
   const offsets = offsetsOf(strings);
   const characters = offsets[strings.length];
-  const joined = encoder.encode(strings.join(''));
-  if (joined.length === characters) return { offsets, bytes: joined };
-  const bytes = new Uint8Array(characters * 3);
-  for (let row = 0; row < strings.length; row++) {
-    offsets[row + 1] = offsets[row] + encoder.encodeInto(strings[row] ?? '', bytes.subarray(offsets[row])).written;
+  const joined = characters <= MAX_JOINED ? encoder.encode(strings.join('')) : undefined;
+  if (joined?.length === characters) return { offsets, bytes: joined };
+  // Four bytes past the limit are room for the character that crosses it.
+  const bytes = new Uint8Array(Math.min(characters * 3, MAX_OFFSET + 4));
+  for (let row = 0, end = 0; row < strings.length; row++) {
+    const text = strings[row] ?? '';
+    end += encoder.encodeInto(text, bytes.subarray(end, end + text.length * 3)).written;
+    checkOffset(end);
+    offsets[row + 1] = end;
   }
   return { offsets, bytes: bytes.slice(0, offsets[strings.length]) };
 }

@@ -13,7 +13,7 @@ import {
   slotsOf,
   type Validity,
 } from './column.ts';
-import { nullColumn } from './scalars.ts';
+import { checkOffset, nullColumn } from './scalars.ts';
 import { wordsOf } from './words.ts';
 
 /** The given rows of a column, in their order, in new buffers. A dictionary column keeps sharing its dictionary. */
@@ -73,10 +73,12 @@ function takeWords(from: Int32Array, to: Int32Array, rows: Rows, width: number):
 
 function takeOffsets(offsets: Int32Array, rows: Rows): Int32Array {
   const taken = new Int32Array(rows.length + 1);
-  for (let i = 0, end = 0; i < rows.length; i++) {
+  let end = 0;
+  for (let i = 0; i < rows.length; i++) {
     end += offsets[rows[i] + 1] - offsets[rows[i]];
     taken[i + 1] = end;
   }
+  checkOffset(end);
   return taken;
 }
 
