@@ -25,7 +25,7 @@ type OneOrMore<T> = T | readonly T[];
  * kind, the first whose condition is true applies.
  */
 export interface MergeOptions {
-  /** The columns that identify a row, or a condition such as `target.id = source.key`. */
+  /** The column or columns that identify a row, or a condition such as `target.id = source.key`. */
   readonly on: readonly string[] | Sql;
   /** Of the source rows with one key, only the greatest by these source columns counts, and of equals the last. */
   readonly latestBy?: OneOrMore<string>;
@@ -35,7 +35,7 @@ export interface MergeOptions {
   readonly whenNotMatched?: OneOrMore<When & { readonly insert: 'all' | Assignments }>;
   /** For a row of the table that no source row matches. */
   readonly whenNotMatchedBySource?: OneOrMore<When & ({ readonly update: Assignments } | { readonly delete: true })>;
-  /** Adds the source's new columns and struct fields to the table. */
+  /** Adds to the table the source's new columns and struct fields that a clause writes. */
   readonly mergeSchema?: boolean;
 }
 
@@ -74,8 +74,11 @@ export function whereOf(options: { readonly where?: Sql }) {
   return optionalSql(options.where);
 }
 
+const isBareName = (text: string) => /^(?!(true|false)$)[\p{L}\p{N}_]+$/iu.test(text);
+
 export function mergeOf(options: MergeOptions, literals: Literals): Write {
-  const { on, mergeSchema, whenMatched, whenNotMatched, whenNotMatchedBySource } = options;
+  const { mergeSchema, whenMatched, whenNotMatched, whenNotMatchedBySource } = options;
+  const on = typeof options.on === 'string' && isBareName(options.on) ? [options.on] : options.on;
   if (on === undefined || (Array.isArray(on) && on.length === 0)) throw invalid("`merge` needs `on`, such as ['id'].");
   const latestBy = typeof options.latestBy === 'string' ? [options.latestBy] : options.latestBy;
   if (Array.isArray(on)) checkNames(on, 'on');

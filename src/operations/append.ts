@@ -1,7 +1,7 @@
 import type { InputBatch, RowSource } from '../columns/row-source.ts';
 import type { Summary, WrittenFile } from '../formats/transaction.ts';
 import { checkedDefinition } from './definition.ts';
-import { type Check, RowRules } from './row-rules.ts';
+import { type Requirement, RowRules } from './row-rules.ts';
 import { RowWriter, totalOf, type WriteScope } from './row-writer.ts';
 import { mergeFields } from './schema-merge.ts';
 
@@ -9,7 +9,7 @@ export interface InsertOptions {
   /** Adds the input's new columns and struct fields to the table. */
   readonly mergeSchema?: boolean;
   /** A condition that each row has to meet, besides the table's own. */
-  readonly required?: Check;
+  readonly required?: Requirement;
 }
 
 export async function append(scope: WriteScope, source: RowSource, options: InsertOptions): Promise<Summary> {

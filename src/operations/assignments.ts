@@ -4,8 +4,9 @@ import { constantColumn, scalarReader } from '../columns/scalars.ts';
 import { childOf } from '../columns/take.ts';
 import { castTo, type Expr, evaluate, parsePath } from '../expression/index.ts';
 import { LakeError, located } from '../model/errors.ts';
+import { fieldNamed } from '../model/names.ts';
 import type { SqlText } from '../model/sql.ts';
-import type { Field, StructType } from '../model/types.ts';
+import type { DataType, Field, StructType } from '../model/types.ts';
 import { resolvePath } from './definition.ts';
 
 /** One `column = value` of an update or insert. */
@@ -36,7 +37,8 @@ export async function bindAssignments(
     }
     try {
       if ('sql' in assignment) {
-        const expr = castTo(bindSql(assignment.sql), target.type);
+        const value = bindSql(assignment.sql);
+        const expr = castTo(value, withOwnFields(value.type, target.type));
         setters.push({ path, values: (rows) => evaluate(expr, rows) });
       } else {
         const value = scalarReader(conform(await literals(assignment.literal, target), [target], 0).columns[0])(0);
@@ -50,12 +52,29 @@ export async function bindAssignments(
   return setters;
 }
 
+/**
+ * `to`, but with the fields that `from` has in its structs, in their order. A cast pairs fields by position. Delta
+ * pairs them by name, which happens when the rows are conformed to the table.
+ */
+function withOwnFields(from: DataType, to: DataType): DataType {
+  if (from.kind === 'array' && to.kind === 'array') return { ...to, element: withOwnFields(from.element, to.element) };
+  if (from.kind === 'map' && to.kind === 'map') {
+    return { ...to, key: withOwnFields(from.key, to.key), value: withOwnFields(from.value, to.value) };
+  }
+  if (from.kind !== 'struct' || to.kind !== 'struct') return to;
+  const fields = from.fields.map(({ name, type }) => {
+    const own = fieldNamed(to.fields, name, 'SchemaMismatch');
+    return { ...own, type: withOwnFields(type, own.type) };
+  });
+  return { ...to, fields };
+}
+
 export const overlaps = (a: readonly string[], b: readonly string[]): boolean =>
   a.every((name, i) => i >= b.length || name === b[i]);
 
 /**
  * The table's columns with the setters applied. `rows` starts with those columns, and may go on with others. Every
- * setter sees the values from before any of them, as in SQL.
+ * setter sees the values from before any of them, as in SQL. The result has yet to be conformed to the table.
  */
 export function applySetters(fields: readonly Field[], rows: Batch, setters: readonly Setter[]): Batch {
   const columns = rows.columns.slice(0, fields.length);

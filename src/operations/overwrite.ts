@@ -2,10 +2,11 @@ import type { RowSource } from '../columns/row-source.ts';
 import { bindPredicate } from '../expression/index.ts';
 import type { Summary } from '../formats/transaction.ts';
 import { LakeError } from '../model/errors.ts';
+import { indexOfName } from '../model/names.ts';
 import type { SqlText } from '../model/sql.ts';
-import { quoteName } from '../model/types.ts';
 import { insertRows, outputMetrics } from './append.ts';
 import { type CreateRequest, define, redefineEmpty } from './create.ts';
+import { checkedDefinition } from './definition.ts';
 import { deleteRows } from './delete.ts';
 import { describeSql, predicateParameter } from './describe.ts';
 import type { WriteScope } from './row-writer.ts';
@@ -28,7 +29,7 @@ export async function overwrite(scope: WriteScope, source: RowSource, options: O
 
 async function replaceRows(scope: WriteScope, source: RowSource, { where, mergeSchema }: Overwrite) {
   const condition = where && bindPredicate(where, scope.transaction.state.schema.fields);
-  const required = where && condition && { name: `the overwrite's \`where\` (${describeSql(where)})`, condition };
+  const required = where && { name: `the overwrite's \`where\` (${describeSql(where)})`, sql: where };
   const { numAddedFiles, numAddedBytes, ...deleted } = await deleteRows(scope, condition);
   const shared = scope.shared || deleted.numAddedChangeFiles > 0;
   const inserted = outputMetrics(await insertRows({ ...scope, shared }, source, { mergeSchema, required }));
@@ -48,8 +49,19 @@ async function replaceSchema(scope: WriteScope, rows: RowSource, wanted: NonNull
   }
   const { properties, description } = state;
   const { schema, partitionBy = state.partitionBy } = wanted;
-  const clusterBy = partitionBy.length > 0 ? [] : state.clusterBy?.map((path) => path.map(quoteName).join('.'));
-  const { definition, source = rows } = await define({ schema, partitionBy, clusterBy, properties, description }, rows);
-  await redefineEmpty(scope, definition);
+  const clusterBy = partitionBy.length > 0 ? [] : (state.clusterBy ?? []);
+  const { definition, source = rows } = await define({ schema, partitionBy: [], properties, description }, rows);
+  const checkKept = (names: readonly string[], verb: string, fix: string) => {
+    const lost = names.find((name) => indexOfName(definition.schema.fields, name) < 0);
+    if (lost === undefined) return;
+    throw new LakeError('InvalidInput', `The table is ${verb} by "${lost}", which the new columns lack. ${fix}`);
+  };
+  if (wanted.partitionBy === undefined) checkKept(partitionBy, 'partitioned', 'Give `partitionBy`, which may be [].');
+  checkKept(
+    clusterBy.map(([name]) => name),
+    'clustered',
+    'First change `clusterBy` with `alter`.',
+  );
+  await redefineEmpty(scope, checkedDefinition({ ...definition, partitionBy, clusterBy }));
   return outputMetrics(await insertRows(scope, source, {}));
 }

@@ -21,6 +21,7 @@ import {
 import type { ComputedColumn, Transaction } from '../formats/transaction.ts';
 import { asLakeError, LakeError, messageOf } from '../model/errors.ts';
 import { fieldNamed, indexOfName } from '../model/names.ts';
+import type { SqlText } from '../model/sql.ts';
 import { containsType, type Field, isNested } from '../model/types.ts';
 
 type Identity = Extract<ComputedColumn, { kind: 'identity' }>;
@@ -28,27 +29,36 @@ type Identity = Extract<ComputedColumn, { kind: 'identity' }>;
 /** Names a row in a message: by its place in the caller's input, if it came from there. */
 export type RowName = (row: number) => string;
 
+/** A condition as text, so that it can be bound anew whenever a write widens a column. */
+export interface Requirement {
+  readonly name: string;
+  readonly sql: SqlText;
+}
+
 /** Makes rows fit for a table: fills the columns that the table computes, and enforces its schema and constraints. */
 export class RowRules {
   /** The last value handed out of each identity column that was used. */
   readonly identities = new Map<string, bigint>();
   readonly #transaction: Transaction;
   readonly fields: readonly Field[];
+  /** The fields for rows whose computed columns have yet to be filled. */
+  readonly #relaxed: readonly Field[];
   readonly #expressions = new Map<string, Expr>();
   readonly #checks: readonly Check[];
 
   /** `required` is one more condition for the rows of this write. */
-  constructor(transaction: Transaction, required?: Check) {
+  constructor(transaction: Transaction, required?: Requirement) {
     const { rules, state } = transaction;
     const { fields } = state.schema;
     checkStorable(fields);
     this.#transaction = transaction;
     this.fields = fields;
+    this.#relaxed = fields.map((field) => (rules.computed.has(field.name) ? { ...field, nullable: true } : field));
     const stored = rules.checks.map(({ name, sql }) => ({
       name: `${name} (${sql})`,
       condition: bindStored(name, sql, () => bindPredicate(sql, fields)),
     }));
-    this.#checks = required ? [...stored, required] : stored;
+    this.#checks = required ? [...stored, { ...required, condition: bindPredicate(required.sql, fields) }] : stored;
     for (const [name, how] of rules.computed) {
       if (how.kind === 'identity') continue;
       const what = `the ${how.kind === 'default' ? 'default' : 'generation expression'} of "${name}"`;
@@ -71,8 +81,7 @@ export class RowRules {
   admit(input: InputBatch, rowOf = (row: number) => input.firstRow + row): Batch {
     const nameRow = (row: number) => `rows[${rowOf(row)}]`;
     const { computed } = this.#transaction.rules;
-    const relaxed = this.fields.map((field) => (computed.has(field.name) ? { ...field, nullable: true } : field));
-    let batch = conformAs(input, relaxed, nameRow);
+    let batch = conformAs(input, this.#relaxed, nameRow);
     // Generated columns go last, as they may build on the others.
     const order = [...computed].sort(([, a], [, b]) => Number(a.kind === 'generated') - Number(b.kind === 'generated'));
     for (const [name, how] of order) {
@@ -82,12 +91,12 @@ export class RowRules {
       this.#checkGiven(batch, name, how, difference(all, omitted), nameRow);
       batch = this.#fill(batch, name, omitted);
     }
-    return this.#checked(computed.size > 0 ? conformAs(batch, this.fields, nameRow) : batch, nameRow);
+    return this.#checked(batch, nameRow);
   }
 
   /** Rows of the table in which some columns were set. Generated columns follow, unless they were set too. */
   admitUpdated(updated: Batch, assigned: ReadonlySet<string>, nameRow: RowName): Batch {
-    let batch = updated;
+    let batch = conformAs(updated, this.#relaxed, nameRow);
     const all = rowRange(0, batch.length);
     for (const [name, how] of this.#transaction.rules.computed) {
       if (how.kind === 'identity' && assigned.has(name)) {
@@ -97,10 +106,11 @@ export class RowRules {
       if (assigned.has(name)) this.#checkGiven(batch, name, how, all, nameRow);
       else batch = this.#fill(batch, name, all);
     }
-    return this.#checked(conformAs(batch, this.fields, nameRow), nameRow);
+    return this.#checked(batch, nameRow);
   }
 
-  #checked(batch: Batch, nameRow: RowName): Batch {
+  #checked(filled: Batch, nameRow: RowName): Batch {
+    const batch = this.#transaction.rules.computed.size > 0 ? conformAs(filled, this.fields, nameRow) : filled;
     for (const check of this.#checks) enforce(check, batch, nameRow);
     const keys = this.#transaction.state.partitionBy.map((name) => columnAt(batch, [name]));
     if (keys.length === 0) return batch;

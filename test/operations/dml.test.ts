@@ -1,4 +1,4 @@
-import { tableToIPC } from 'apache-arrow';
+import { makeVector, Table, tableToIPC } from 'apache-arrow';
 import { describe, expect, it } from 'vitest';
 import { sql } from '../../src/model/sql.ts';
 import { actionsIn, changesIn, expectRefusal, newTable, valuesIn } from '../support/tables.ts';
@@ -122,6 +122,15 @@ describe('update', () => {
     expect((await table.files())[0].path).toMatch(/^day=2027-01-03\//);
   });
 
+  it('pairs the fields of a struct by name, at any depth, before it generates from them', async () => {
+    const pair = 'STRUCT<a: INT, b: INT>';
+    const schema = `s ${pair}, list ARRAY<${pair}>, a INT GENERATED ALWAYS AS (s.a)`;
+    const table = await newTable({ schema, data: [{}] });
+    await table.update({ set: { s: sql`named_struct('b', 2, 'A', 1)`, list: sql`${[{ b: 4 }]}` } });
+    expect(await valuesIn(table)).toEqual([[{ a: 1, b: 2 }, [{ a: null, b: 4 }], 1]]);
+    await expectRefusal(table, () => table.update({ set: { s: sql`${{ a: 1, c: 2 }}` } }), 'SchemaMismatch', '"c"');
+  });
+
   it.each([[FEED], [{ ...FEED, ...VECTORS }]])(
     'records both images in the change feed, with %o',
     async (properties) => {
@@ -152,6 +161,21 @@ describe('overwrite', () => {
     const table = await twoFiles();
     const write = () => table.overwrite([{ id: 1 }, { id: 50 }], { where: 'id < 5' });
     await expectRefusal(table, write, 'ConstraintViolation', 'rows[1]', 'id = 50');
+  });
+
+  it('holds the rows to `where` in the type that the same write widens a column to', async () => {
+    const table = await newTable({ schema: 'id INT', properties: { 'delta.enableTypeWidening': true } });
+    const wide = new Table({ id: makeVector(BigInt64Array.of(1n, 2n ** 32n + 1n)) });
+    const write = () => table.overwrite(wide, { where: 'id IN (1, 7)', mergeSchema: true });
+    await expectRefusal(table, write, 'ConstraintViolation', 'id = 4294967297');
+  });
+
+  it('says what to do when the new columns lack one that the table is laid out by', async () => {
+    for (const layout of ['partitionBy', 'clusterBy']) {
+      const table = await newTable({ data: rowsFrom(0, 1), [layout]: ['name'] });
+      const write = () => table.overwrite([{ a: 1, b: 2 }], { overwriteSchema: true });
+      await expectRefusal(table, write, 'InvalidInput', '"name"', layout);
+    }
   });
 
   it('takes its rows from a stream over the table itself', async () => {
@@ -308,6 +332,46 @@ describe('merge', () => {
     ]);
   });
 
+  it('adds with mergeSchema only the columns that a clause writes', async () => {
+    const table = await twoFiles();
+    const whenMatched = { where: "op = 'U'", update: { extra: sql`source.extra` } };
+    await table.merge([{ id: 1, op: 'U', extra: 2 }], { on: 'id', mergeSchema: true, whenMatched });
+    expect(await valuesIn(table, { where: 'extra = 2' })).toEqual([[1, 'n1', 2]]);
+  });
+
+  it('converts a column that a clause copies as an append would', async () => {
+    const table = await newTable({ schema: 'id INT, n INT, m MAP<STRING, INT>, v VARIANT', data: [{ id: 1 }] });
+    const update = { n: sql`source.n`, m: sql`source.m`, v: sql`source.v` };
+    const merge = (row) =>
+      table.merge([{ id: 1, m: { k: 1 }, v: [1, 'x'], ...row }], { on: 'id', whenMatched: { update } });
+    await expectRefusal(table, () => merge({ n: 1.5 }), 'SchemaMismatch', 'rows[0], column "n"');
+    await merge({ n: 2 });
+    expect(await valuesIn(table)).toEqual([[1, 2, { k: 1 }, [1, 'x']]]);
+  });
+
+  it('reads the fields of a source struct that is null in every row', async () => {
+    const table = await twoFiles();
+    const whenMatched = [{ where: 'after IS NULL', delete: true }, { update: { name: sql`after.name` } }];
+    await table.merge([{ id: 1, after: null }], { on: ['id'], whenMatched });
+    expect(await table.count()).toBe(19);
+  });
+
+  it('does not form every pair where keys repeat on both sides', async () => {
+    const rows = (keys) => Array.from({ length: 100_000 }, (_, i) => ({ key: i % keys }));
+    const table = await newTable({ data: rows(1) });
+    await expectRefusal(table, () => table.merge(rows(1), { on: ['key'] }), 'InvalidInput', 'rows[0] and rows[1]');
+    await table.merge(rows(2), { on: ['key'], whenNotMatched: { insert: 'all' } });
+    expect([await table.count({ where: 'key = 0' }), await table.count()]).toEqual([100_000, 150_000]);
+  });
+
+  it('can be aborted while it tests every pair', async () => {
+    const data = Array.from({ length: 100_000 }, (_, id) => ({ id }));
+    const table = await newTable({ data });
+    const options = { on: 'target.id + source.id < 0', whenMatched: { delete: true } };
+    const merge = table.merge(data, { ...options, signal: AbortSignal.timeout(500) });
+    await expect(merge).rejects.toMatchObject({ name: 'TimeoutError' });
+  });
+
   it('asks which side an ambiguous name means', async () => {
     const table = await twoFiles();
     const write = () =>
@@ -318,7 +382,9 @@ describe('merge', () => {
   it('changes nothing for an empty source, except by source', async () => {
     const table = await twoFiles();
     expect((await table.merge([], { on: ['id'] })).committed).toBe(false);
-    await table.merge([], { on: ['id'], whenNotMatchedBySource: { where: 'id > 0', delete: true } });
+    const events = { on: 'id = key', latestBy: 'seq', whenMatched: { update: { name: sql`source.name` } } };
+    expect((await table.merge([], events)).committed).toBe(false);
+    await table.merge([], { ...events, whenNotMatchedBySource: { where: 'id > 0', delete: true } });
     expect(await valuesIn(table)).toEqual([[0, 'n0']]);
   });
 });

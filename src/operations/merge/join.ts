@@ -1,9 +1,9 @@
-import { isValid, rowRange } from '../../columns/bitmap.ts';
-import type { Batch, Column, Rows } from '../../columns/column.ts';
+import { intersectValidity, isValid, rowRange } from '../../columns/bitmap.ts';
+import type { Batch, Column, Rows, Validity } from '../../columns/column.ts';
 import { comparatorFor } from '../../columns/compare.ts';
 import { extremesOf } from '../../columns/extremes.ts';
-import { KeyIndex, rowsByNumber } from '../../columns/group.ts';
-import { joinRows, pickRows } from '../../columns/row-sets.ts';
+import { KeyIndex } from '../../columns/group.ts';
+import { pickRows } from '../../columns/row-sets.ts';
 import { scalarReader, scalarsOf } from '../../columns/scalars.ts';
 import { takeBatch } from '../../columns/take.ts';
 import {
@@ -66,15 +66,27 @@ export function latestRows(keys: readonly Key[], source: Batch, order: readonly 
     if (latest[numbers[row]] === undefined || !isLess(row, latest[numbers[row]])) latest[numbers[row]] = row;
   }
   // A null key equals no other, so such a row has no rival.
-  return rowRange(0, source.length).filter((row) => latest[numbers[row]] === row || hasNullKey(keys, columns, row));
+  const hasNullKey = nullKeyTest(keys, columns);
+  return rowRange(0, source.length).filter((row) => latest[numbers[row]] === row || hasNullKey(row));
 }
 
-const hasNullKey = (keys: readonly Key[], columns: readonly Column[], row: number) =>
-  columns.some((column, i) => !keys[i].nullSafe && !isValid(column.validity, row));
+function nullKeyTest(keys: readonly Key[], columns: readonly Column[]): (row: number) => boolean {
+  const complete = columns
+    .filter((_, i) => !keys[i].nullSafe)
+    .reduce<Validity>((valid, column) => intersectValidity(valid, column.validity), null);
+  return (row) => !isValid(complete, row);
+}
 
 /** With more source rows than this, files are ruled out by the range of each key and not by its every value. */
 const MAX_LISTED_KEYS = 100_000;
 const PAIRS_AT_ONCE = 64 * 1024;
+export const NO_ROW = -1;
+
+/** Rows of the table, each beside a row of the source that matches it. */
+export interface Pairs {
+  readonly targetRows: Rows;
+  readonly sourceRows: Rows;
+}
 
 /** Finds the source rows that match rows of the table. Without keys, every pair has to be tested. */
 export class HashJoin {
@@ -83,14 +95,27 @@ export class HashJoin {
   readonly #source: Batch;
   readonly #sourceKeys: readonly Column[];
   readonly #index = new KeyIndex();
-  readonly #rowsByKey: ReadonlyMap<number, Rows>;
+  /** Chains of source rows: the first of each key, and after each row the next of its key. */
+  readonly #first: Int32Array;
+  readonly #next: Int32Array;
+  /** Set for the keys whose every source row has been paired. */
+  readonly #paired: Uint8Array;
 
   constructor(condition: JoinCondition, names: Namespace, source: Batch) {
     this.#condition = condition;
     this.#names = names;
     this.#source = source;
     this.#sourceKeys = condition.keys.map((key) => evaluate(key.source, names.sourceBatch(source)));
-    this.#rowsByKey = rowsByNumber(this.#index.add(this.#sourceKeys, source.length));
+    const numbers = this.#index.add(this.#sourceKeys, source.length);
+    this.#first = new Int32Array(this.#index.size).fill(NO_ROW);
+    this.#next = new Int32Array(source.length);
+    this.#paired = new Uint8Array(this.#index.size);
+    const hasNullKey = nullKeyTest(condition.keys, this.#sourceKeys);
+    for (let row = source.length - 1; row >= 0; row--) {
+      if (hasNullKey(row)) continue;
+      this.#next[row] = this.#first[numbers[row]];
+      this.#first[numbers[row]] = row;
+    }
   }
 
   /** True of every row of the table that has a match, and so fit for skipping. */
@@ -106,33 +131,39 @@ export class HashJoin {
     return allOf([...targetOnly, ...bounds]);
   }
 
-  /** The matching pairs, sorted by their row of `target`. */
-  pairs(target: Batch): { targetRows: Rows; sourceRows: Rows } {
+  /**
+   * The matching pairs, a bounded number at a time. Each source row with a match shows in some pair, and each row of
+   * `target` with its first two matches. Further pairs tell nothing new, and may be left out.
+   */
+  *pairs(target: Batch): Generator<Pairs> {
     const { keys, residual } = this.#condition;
     const columns = keys.map((key) => evaluate(key.target, target));
     const numbers = this.#index.find(columns, target.length);
-    const found = { targetRows: [] as Rows[], sourceRows: [] as Rows[] };
-    let targets: number[] = [];
-    let sources: number[] = [];
-    const test = () => {
-      const [targetRows, sourceRows] = [Uint32Array.from(targets), Uint32Array.from(sources)];
-      const paired =
-        residual.length > 0 && this.#names.pair(takeBatch(target, targetRows), this.#source, sourceRows, residual);
-      const passed = paired && select(allOf(residual), paired);
-      found.targetRows.push(passed ? pickRows(targetRows, passed) : targetRows);
-      found.sourceRows.push(passed ? pickRows(sourceRows, passed) : sourceRows);
-      [targets, sources] = [[], []];
-    };
+    const room = Math.min(PAIRS_AT_ONCE, target.length * this.#source.length);
+    const [targetRows, sourceRows] = [new Uint32Array(room), new Uint32Array(room)];
+    let count = 0;
     for (let row = 0; row < numbers.length; row++) {
-      if (numbers[row] < 0 || hasNullKey(keys, columns, row)) continue;
-      for (const sourceRow of this.#rowsByKey.get(numbers[row]) ?? []) {
-        targets.push(row);
-        sources.push(sourceRow);
+      const key = numbers[row];
+      if (key < 0) continue;
+      let wanted = this.#paired[key] ? 2 : this.#source.length;
+      if (residual.length === 0) this.#paired[key] = 1;
+      for (let other = this.#first[key]; other !== NO_ROW && wanted-- > 0; other = this.#next[other]) {
+        targetRows[count] = row;
+        sourceRows[count++] = other;
+        if (count < room) continue;
+        yield this.#passing(target, targetRows.slice(), sourceRows.slice());
+        count = 0;
       }
-      if (targets.length >= PAIRS_AT_ONCE) test();
     }
-    test();
-    return { targetRows: joinRows(found.targetRows), sourceRows: joinRows(found.sourceRows) };
+    if (count > 0) yield this.#passing(target, targetRows.subarray(0, count), sourceRows.subarray(0, count));
+  }
+
+  #passing(target: Batch, targetRows: Rows, sourceRows: Rows): Pairs {
+    const { residual } = this.#condition;
+    if (residual.length === 0) return { targetRows, sourceRows };
+    const paired = this.#names.pair(takeBatch(target, targetRows), this.#source, sourceRows, residual);
+    const passed = select(allOf(residual), paired);
+    return { targetRows: pickRows(targetRows, passed), sourceRows: pickRows(sourceRows, passed) };
   }
 }
 

@@ -8,7 +8,7 @@ import { type Candidate, candidatesFor, type FileHits, hitsOf, search } from '..
 import { describeRow } from '../row-rules.ts';
 import type { WriteScope } from '../row-writer.ts';
 import { chooseClauses } from './clauses.ts';
-import { HashJoin } from './join.ts';
+import { HashJoin, NO_ROW, type Pairs } from './join.ts';
 import type { MergePlan } from './plan.ts';
 
 export interface MergeHits extends FileHits {
@@ -30,8 +30,7 @@ export async function matchRows(scope: WriteScope, plan: MergePlan): Promise<{ h
   const isMatched = new Uint8Array(source.length);
   const found = new Map<Candidate, { positions: Rows[]; clauses: Rows[]; sourceRows: Rows[] }>();
   for await (const [candidate, batch] of search(scope, await candidatesFor(scope, filter), columns, filter)) {
-    const pairs = join.pairs(batch);
-    for (const row of pairs.sourceRows) isMatched[row] = 1;
+    const pairs = await pairOff(scope, plan, batch, join.pairs(batch), isMatched);
     const { rows, clauses, sourceRows } = decide(plan, batch, pairs, conditions);
     if (pairs.targetRows.length + rows.length === 0) continue;
     const parts = found.get(candidate) ?? { positions: [], clauses: [], sourceRows: [] };
@@ -61,12 +60,11 @@ const skippable = (condition: Expr | undefined): Expr => condition ?? allOf([]);
 
 const NO_CLAUSE = 0xffffffff;
 
-function decide(plan: MergePlan, batch: Batch, pairs: ReturnType<HashJoin['pairs']>, conditions: readonly Expr[]) {
+function decide(plan: MergePlan, batch: Batch, pairs: Pairs, conditions: readonly Expr[]) {
   const { source, names, matched, notMatchedBySource } = plan;
   const clauseOf = new Uint32Array(batch.length).fill(NO_CLAUSE);
   const sourceOf = new Uint32Array(batch.length);
   if (matched.length > 0) {
-    checkUnambiguous(plan, batch, pairs);
     const paired = names.pair(takeBatch(batch, pairs.targetRows), source, pairs.sourceRows, conditions);
     for (const [clause, chosen] of chooseClauses(matched, paired).entries()) {
       for (const pair of chosen) {
@@ -85,21 +83,44 @@ function decide(plan: MergePlan, batch: Batch, pairs: ReturnType<HashJoin['pairs
   return { rows, clauses: pickRows(clauseOf, rows), sourceRows: pickRows(sourceOf, rows) };
 }
 
-/** Only a plain delete comes out the same whichever of two source rows is taken. */
-function checkUnambiguous(
-  { matched, source, on }: MergePlan,
+/** A join without keys tests every pair. An abort gets through only while the thread pauses. */
+const MILLIS_BETWEEN_PAUSES = 50;
+
+/** Gives each row of the table its one source row, in the table's order, and marks the source rows that match any. */
+async function pairOff(
+  { context }: WriteScope,
+  plan: MergePlan,
   batch: Batch,
-  { targetRows, sourceRows }: ReturnType<HashJoin['pairs']>,
-) {
-  if (matched.every(({ set, condition }) => !set && !condition)) return;
-  const second = targetRows.findIndex((row, i) => i > 0 && targetRows[i - 1] === row);
-  if (second < 0) return;
+  matches: Iterable<Pairs>,
+  isMatched: Uint8Array,
+): Promise<Pairs> {
+  // Only a plain delete comes out the same whichever of two source rows is taken.
+  const takesAny = plan.matched.every(({ set, condition }) => !set && !condition);
+  const partners = new Int32Array(batch.length).fill(NO_ROW);
+  let resumed = performance.now();
+  for (const { targetRows, sourceRows } of matches) {
+    for (let pair = 0; pair < targetRows.length; pair++) {
+      const row = targetRows[pair];
+      if (partners[row] !== NO_ROW && !takesAny) throw ambiguity(plan, batch, row, [partners[row], sourceRows[pair]]);
+      partners[row] = sourceRows[pair];
+      isMatched[sourceRows[pair]] = 1;
+    }
+    if (performance.now() - resumed < MILLIS_BETWEEN_PAUSES) continue;
+    await new Promise((resume) => setTimeout(resume));
+    context.signal?.throwIfAborted();
+    resumed = performance.now();
+  }
+  const targetRows = rowRange(0, batch.length).filter((row) => partners[row] !== NO_ROW);
+  return { targetRows, sourceRows: targetRows.map((row) => partners[row]) };
+}
+
+function ambiguity({ source, on }: MergePlan, batch: Batch, row: number, rivals: readonly number[]): LakeError {
   const keyColumns =
     on.keys.length > 0 ? on.keys.flatMap((key) => columnsOf(key.target)) : batch.fields.map(({ name }) => name);
-  const [a, b] = [second - 1, second].map((pair) => `rows[${source.rowOf(sourceRows[pair])}]`);
-  throw new LakeError(
+  const both = rivals.map((rival) => `rows[${source.rowOf(rival)}]`).join(' and ');
+  return new LakeError(
     'InvalidInput',
-    `${a} and ${b} of the source both match the row with ${describeRow(batch, keyColumns, targetRows[second])}. ` +
+    `${both} of the source both match the row with ${describeRow(batch, keyColumns, row)}. ` +
       'Remove one of them, or say which wins with `latestBy`.',
   );
 }

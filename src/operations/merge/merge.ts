@@ -18,7 +18,7 @@ import { type BoundClause, chooseClauses, describeClauses, settersForAll } from 
 import { type MergeHits, matchRows } from './match.ts';
 import { conditionText, type MergePlan, planMerge } from './plan.ts';
 import { isKeyList, type Merge } from './request.ts';
-import { type MergeSource, takeSource } from './source.ts';
+import { type MergeSource, onlyColumns, takeSource } from './source.ts';
 
 export async function merge(
   scope: WriteScope,
@@ -120,20 +120,12 @@ function insertedRows({ names }: MergePlan, rules: RowRules, { set = [] }: Bound
   const { fields } = rules;
   if (set === 'all')
     return rules.admit(
-      only(source, (field) => indexOfName(fields, field.name) >= 0),
+      onlyColumns(source, (field) => indexOfName(fields, field.name) >= 0),
       source.rowOf,
     );
   const { length } = source;
   const blank = { fields, columns: fields.map(({ type }) => nullColumn(type, length)), length };
   const filled = applySetters(fields, names.pair(blank, source, rowRange(0, length)), set);
   const isAssigned = ({ name }: Field) => set.some(({ path }) => path[0] === name);
-  return rules.admit({ ...only(filled, isAssigned), firstRow: 0 }, source.rowOf);
-}
-
-function only<T extends Batch>(batch: T, keep: (field: Field) => boolean): T {
-  return {
-    ...batch,
-    fields: batch.fields.filter(keep),
-    columns: batch.columns.filter((_, i) => keep(batch.fields[i])),
-  };
+  return rules.admit({ ...onlyColumns(filled, isAssigned), firstRow: 0 }, source.rowOf);
 }

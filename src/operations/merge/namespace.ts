@@ -64,11 +64,6 @@ export class Namespace {
     };
   }
 
-  /** The name of a source column in a paired batch. */
-  sourceName(name: string): string {
-    return this.#prefix + name;
-  }
-
   #qualify(syntax: Syntax, sides: readonly Side[]): Syntax {
     if (syntax.kind !== 'name') return { ...syntax, args: syntax.args.map((arg) => this.#qualify(arg, sides)) };
     const first = syntax.parts[0].toLowerCase();
@@ -89,7 +84,9 @@ export class Namespace {
     }
     if (found[0] === 'target') return { ...syntax, parts: [name, ...rest] };
     const { source } = this.#sides;
-    this.used.add(source[indexOfName(source, name)].name);
-    return { ...syntax, parts: [this.sourceName(name), ...rest] };
+    const column = source[indexOfName(source, name)];
+    this.used.add(column.name);
+    // A struct that is null in every row shows no fields, and each of them would be null too.
+    return { ...syntax, parts: [this.#prefix + name, ...(column.type.kind === 'void' ? [] : rest)] };
   }
 }

@@ -1,4 +1,6 @@
+import { parseExpression, parsePath } from '../../expression/index.ts';
 import type { SqlText } from '../../model/sql.ts';
+import type { Field } from '../../model/types.ts';
 import type { Assignment } from '../assignments.ts';
 
 /** One WHEN of a merge. The first of its kind whose condition is true applies to a row. */
@@ -24,3 +26,26 @@ export const isKeyList = (on: Merge['on']): on is readonly string[] => Array.isA
 /** Whether any clause takes the source's columns by their names. */
 export const takesAll = ({ matched, notMatched }: Merge): boolean =>
   [...matched, ...notMatched].some(({ set }) => set === 'all');
+
+const assignmentsOf = ({ matched, notMatched }: Merge): Assignment[] =>
+  [...matched, ...notMatched].flatMap(({ set }) => (typeof set === 'object' ? set : []));
+
+/** The columns that a clause with a source row sets, or sets a field of. */
+export function writtenColumns(request: Merge, fields: readonly Field[]): readonly Field[] {
+  if (takesAll(request)) return fields;
+  const written = new Set(assignmentsOf(request).map(({ column }) => parsePath(column, fields)[0].toLowerCase()));
+  return fields.filter(({ name }) => written.has(name.toLowerCase()));
+}
+
+/** The columns that a clause sets to nothing but the source's column of the same name. */
+export function copiedColumns(request: Merge, fields: readonly Field[]): readonly Field[] {
+  if (takesAll(request)) return fields;
+  const copied = new Set<string>();
+  for (const assignment of assignmentsOf(request)) {
+    const value = 'sql' in assignment ? parseExpression(assignment.sql) : undefined;
+    const read = value?.kind === 'name' ? value.parts.join('.').toLowerCase() : undefined;
+    const name = assignment.column.toLowerCase();
+    if (read === name || read === `source.${name}`) copied.add(name);
+  }
+  return fields.filter(({ name }) => copied.has(name.toLowerCase()));
+}

@@ -1,4 +1,4 @@
-import { byteLengthOf, type Rows } from '../../columns/column.ts';
+import { type Batch, byteLengthOf, type Rows } from '../../columns/column.ts';
 import { concatBatches } from '../../columns/concat.ts';
 import { conform } from '../../columns/conform.ts';
 import type { InputBatch, RowSource } from '../../columns/row-source.ts';
@@ -15,6 +15,8 @@ export interface MergeSource extends InputBatch {
 }
 
 const MAX_SOURCE_BYTES = 512 * 1024 * 1024;
+/** A `Map`, which numbers the keys, holds only a few more. */
+const MAX_SOURCE_ROWS = 16_000_000;
 
 export async function readBatches(source: RowSource, typed: readonly Field[]): Promise<InputBatch[]> {
   const request = { fields: typed, extend: true, computed: typed.map(({ name }) => name) };
@@ -23,10 +25,10 @@ export async function readBatches(source: RowSource, typed: readonly Field[]): P
   for (let batch = await source(request); batch !== undefined; batch = await source(request)) {
     batches.push(batch);
     bytes += byteLengthOf(batch);
-    if (bytes > MAX_SOURCE_BYTES) {
+    if (bytes > MAX_SOURCE_BYTES || batch.firstRow + batch.length > MAX_SOURCE_ROWS) {
       throw new LakeError(
         'LimitExceeded',
-        'The source of a merge is held in memory, and is over 512 MiB. Merge it in parts.',
+        'The source of a merge is held in memory, and is over 512 MiB or 16 million rows. Merge it in parts.',
       );
     }
   }
@@ -35,16 +37,16 @@ export async function readBatches(source: RowSource, typed: readonly Field[]): P
 
 /** One batch, in which a column that is among `typed` has that type, and any other has its own. */
 export function joinBatches(batches: readonly InputBatch[], typed: readonly Field[]): MergeSource {
-  const isGiven = ({ name }: Field) =>
-    batches.length === 0 || batches.some(({ fields }) => indexOfName(fields, name) >= 0);
+  const lower = ({ name }: Field) => name.toLowerCase();
+  const known = new Set(typed.map(lower));
+  const given = new Map(batches.flatMap(({ fields }) => fields.map((field) => [lower(field), field])));
   const others = batches.reduce<readonly Field[]>((merged, { fields }) => {
-    const untyped = fields.filter(({ name, type }) => indexOfName(typed, name) < 0 && type.kind !== 'void');
+    const untyped = fields.filter((field) => !known.has(lower(field)) && field.type.kind !== 'void');
     return mergeFields(merged, untyped, true);
   }, []);
-  const onlyNull = batches.flatMap(({ fields }) =>
-    fields.filter(({ name }) => indexOfName([...typed, ...others], name) < 0),
-  );
-  const nulls = onlyNull.filter(({ name }, i) => indexOfName(onlyNull, name) === i);
+  for (const field of others) known.add(lower(field));
+  const nulls = [...given.values()].filter((field) => !known.has(lower(field)));
+  const isGiven = (field: Field) => given.has(lower(field));
   // Whether a null is allowed shows only once it is known which rows are written.
   const fields = [...typed.filter(isGiven).map((field) => ({ ...field, nullable: true })), ...others, ...nulls];
   const joined = concatBatches(
@@ -65,13 +67,26 @@ export function joinBatches(batches: readonly InputBatch[], typed: readonly Fiel
 }
 
 export function takeSource(source: MergeSource, rows: Rows): MergeSource {
-  const omitted = [...(source.omitted ?? [])].map(
-    ([name, mask]) => [name, Uint8Array.from(rows, (row) => mask[row])] as const,
-  );
+  const omitted = [...(source.omitted ?? [])].map(([name, mask]) => [name, pickBytes(mask, rows)] as const);
   return {
     ...takeBatch(source, rows),
     firstRow: 0,
     omitted: new Map(omitted),
     rowOf: (row) => source.rowOf(rows[row]),
+  };
+}
+
+function pickBytes(mask: Uint8Array, rows: Rows): Uint8Array {
+  const picked = new Uint8Array(rows.length);
+  for (let i = 0; i < rows.length; i++) picked[i] = mask[rows[i]];
+  return picked;
+}
+
+export function onlyColumns<T extends Batch>(batch: T, keep: (field: Field) => boolean): T {
+  const kept = batch.fields.map(keep);
+  return {
+    ...batch,
+    fields: batch.fields.filter((_, i) => kept[i]),
+    columns: batch.columns.filter((_, i) => kept[i]),
   };
 }
