@@ -1,5 +1,5 @@
 import { type Table as ArrowTable, type RecordBatch, tableFromIPC } from 'apache-arrow';
-import { isValid } from '../columns/bitmap.ts';
+import { unpackBits } from '../columns/bitmap.ts';
 import type { Batch } from '../columns/column.ts';
 import { concatBatches } from '../columns/concat.ts';
 import { batchesFromArrow } from '../columns/from-arrow.ts';
@@ -9,7 +9,6 @@ import type { InputBatch, RowRequest, RowSource } from '../columns/row-source.ts
 import { nullColumn } from '../columns/scalars.ts';
 import { flattenDeep, sliceBatch } from '../columns/take.ts';
 import { LakeError, messageOf } from '../model/errors.ts';
-import { indexOfName } from '../model/names.ts';
 import type { Field } from '../model/types.ts';
 import { BATCHES, Result } from './result.ts';
 
@@ -21,6 +20,8 @@ export type Input = Rows | Iterable<Rows | object> | AsyncIterable<Rows | object
 
 /** Rows are converted this many values at a time, so that the page stays responsive. */
 const VALUES_PER_BATCH = 256 * 1024;
+const BYTES_PER_BATCH = 32 * 1024 * 1024;
+const SAMPLED_ROWS = 64;
 const ROWS_PER_ARROW_BATCH = 128 * 1024;
 /** Rows that come one by one are gathered, and types are inferred from so many of them. */
 const SINGLE_ROWS_PER_PIECE = 16 * 1024;
@@ -40,7 +41,8 @@ export class InputReader {
         `Give an array of rows, Arrow data, a result, or an iterable of those.${wrap}`,
       );
     }
-    this.#batches = this.#read(input);
+    // Rows are read later, and by then a caller who does not await the write may have emptied the array for reuse.
+    this.#batches = this.#read(Array.isArray(input) ? input.slice() : input);
   }
 
   readonly next: RowSource = async (request) => {
@@ -65,7 +67,7 @@ export class InputReader {
   *#fromRows(rows: readonly object[]): Generator<InputBatch> {
     const { extend, computed, fields: known } = this.#request;
     const fields = extend ? inferFields(rows, known) : known;
-    const size = Math.ceil(VALUES_PER_BATCH / Math.max(fields.length, 8));
+    const size = batchSize(rows, fields.length);
     for (let start = 0; start < rows.length; start += size) {
       const some = rows.slice(start, start + size);
       const batch = batchFromRows(some, fields, this.#firstRow);
@@ -91,29 +93,49 @@ export class InputReader {
 
 /** A new column that only later rows mention still belongs to the schema that the first batch gives. */
 function withAllFields(batch: Batch, fields: readonly Field[], known: readonly Field[]): Batch {
-  const kept = fields.filter((field, i) => i >= known.length || batch.fields.includes(field));
-  const columns = kept.map(
-    (field) => batch.columns[batch.fields.indexOf(field)] ?? nullColumn(field.type, batch.length),
-  );
+  const given = new Map(batch.fields.map((field, i) => [field, batch.columns[i]]));
+  const kept = fields.filter((field, i) => i >= known.length || given.has(field));
+  const columns = kept.map((field) => given.get(field) ?? nullColumn(field.type, batch.length));
   return { fields: kept, columns, length: batch.length };
 }
 
 /** For each of some columns that is null anywhere: 1 for the rows that leave it out, as against giving null. */
 function omissions(rows: readonly object[], batch: Batch, names: readonly string[]): Map<string, Uint8Array> {
+  const wanted = new Set(names);
   const omitted = new Map<string, Uint8Array>();
-  for (const name of names) {
-    const validity = batch.columns[indexOfName(batch.fields, name)]?.validity;
-    if (!validity) continue;
-    const lower = name.toLowerCase();
-    const givesNull = (row: Record<string, unknown>) =>
-      row[name] === null || Object.keys(row).some((key) => row[key] === null && key.toLowerCase() === lower);
-    const isOmitted = (row: object, i: number) => !isValid(validity, i) && !givesNull(row as Record<string, unknown>);
-    omitted.set(
-      name,
-      Uint8Array.from(rows, (row, i) => Number(isOmitted(row, i))),
-    );
+  for (const [i, { validity }] of batch.columns.entries()) {
+    const { name } = batch.fields[i];
+    if (validity && wanted.has(name))
+      omitted.set(
+        name,
+        unpackBits(validity, 0, rows.length).map((bit) => 1 - bit),
+      );
+  }
+  const byKey = new Map([...omitted].map(([name, mask]) => [name.toLowerCase(), mask]));
+  for (let i = 0; i < rows.length && byKey.size > 0; i++) {
+    const row = rows[i] as Record<string, unknown>;
+    for (const key in row) if (row[key] === null) byKey.get(key.toLowerCase())?.fill(0, i, i + 1);
   }
   return omitted;
+}
+
+/** Roughly how many bytes the texts, binaries and lists in a row's columns take. */
+function bulkOf(row: unknown): number {
+  if (typeof row !== 'object' || row === null) return 0;
+  let bulk = 0;
+  for (const value of Object.values(row)) {
+    if (typeof value === 'string' || Array.isArray(value)) bulk += value.length;
+    else if (isBytes(value) || ArrayBuffer.isView(value)) bulk += value.byteLength;
+  }
+  return bulk;
+}
+
+/** How many rows make a batch: fewer where they are wide, or where a sample of them is bulky. */
+function batchSize(rows: readonly object[], width: number): number {
+  const samples = Math.min(rows.length, SAMPLED_ROWS);
+  let bulk = 0;
+  for (let i = 0; i < samples; i++) bulk += bulkOf(rows[Math.floor((i * rows.length) / samples)]) / samples;
+  return Math.ceil(Math.min(VALUES_PER_BATCH / Math.max(width, 8), BYTES_PER_BATCH / bulk));
 }
 
 /** By shape, as the caller's apache-arrow may be another copy. */
@@ -132,10 +154,14 @@ async function* piecesOf(input: Input): AsyncGenerator<Rows> {
   // An array is rows, unless it starts with a piece of another kind.
   if (isPiece(input) && !(Array.isArray(input) && !Array.isArray(input[0]) && isPiece(input[0]))) return yield input;
   let rows: object[] = [];
+  let bulk = 0;
   for await (const item of input as AsyncIterable<object>) {
-    if (!isPiece(item) && rows.push(item) < SINGLE_ROWS_PER_PIECE) continue;
+    if (!isPiece(item)) {
+      bulk += bulkOf(item);
+      if (rows.push(item) < SINGLE_ROWS_PER_PIECE && bulk < BYTES_PER_BATCH) continue;
+    }
     if (rows.length > 0) yield rows;
-    rows = [];
+    [rows, bulk] = [[], 0];
     if (isPiece(item)) yield item;
   }
   if (rows.length > 0) yield rows;
