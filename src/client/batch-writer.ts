@@ -1,4 +1,4 @@
-import { checkOptions } from '../model/options.ts';
+import { checkCount, checkOptions } from '../model/options.ts';
 import { checkType, invalid } from './arguments.ts';
 import type { Input } from './input.ts';
 import type { Table } from './table.ts';
@@ -28,7 +28,11 @@ export class BatchWriter extends WritableStream<NumberedBatch> {
     if (typeof appId !== 'string' || appId === '') throw invalid('`writer` needs an `appId`.');
     super({
       async write(batch, { signal }) {
+        if (batch?.version === undefined || batch.data === undefined) {
+          throw invalid('A batch is `{ version, data }`: a number that grows from batch to batch, and the rows.');
+        }
         checkOptions(batch, 'A batch', ['version', 'data']);
+        checkCount(batch.version, 'version');
         await table.append(batch.data, { txn: { appId, version: batch.version }, mergeSchema, signal });
       },
     });

@@ -15,6 +15,8 @@ export interface WatchOptions extends Abortable {
 
 const CHANNEL = 'lakelet-commits';
 const POLL_MILLIS = { local: 1000, remote: 5000 };
+/** A timer that is set for longer fires at once. */
+const MAX_TIMER_MILLIS = 2 ** 31 - 1;
 
 /** Wakes those who watch the table, in any tab or thread. It is only a nudge: they read the log for themselves. */
 export function announceCommit(location: string): void {
@@ -42,19 +44,23 @@ export function watch(
   );
   first.catch(() => {});
 
+  let isLeft = false;
+  let wake = () => {};
+
   async function* commits(): AsyncGenerator<HistoryEntry, void, undefined> {
     const channel = new BroadcastChannel(CHANNEL);
+    channel.onmessage = ({ data }) => data === owner.location && wake();
     let timer: ReturnType<typeof setTimeout> | undefined;
     try {
       let { mark, commits, remote } = await first;
-      for (;;) {
+      while (!isLeft) {
         yield* commits;
         // Listening starts before the look, so that a commit which lands during it still wakes the loop.
-        const woken = new Promise((wake) => {
-          channel.onmessage = ({ data }) => data === owner.location && wake(undefined);
-          clearTimeout(timer);
-          timer = setTimeout(wake, interval ?? POLL_MILLIS[remote ? 'remote' : 'local']);
+        const woken = new Promise<void>((resolve) => {
+          wake = resolve;
         });
+        clearTimeout(timer);
+        timer = setTimeout(wake, Math.min(interval ?? POLL_MILLIS[remote ? 'remote' : 'local'], MAX_TIMER_MILLIS));
         const since = mark;
         ({ mark, commits } = await connection.read('news', () => ({ table, since }), signal));
         if (commits.length === 0) await unlessAborted(woken, signal);
@@ -64,5 +70,14 @@ export function watch(
       channel.close();
     }
   }
-  return commits();
+
+  const generator = commits();
+  const leave = generator.return.bind(generator);
+  // By itself, a generator that waits for a commit would put `return` off until one comes.
+  generator.return = (value) => {
+    isLeft = true;
+    wake();
+    return leave(value);
+  };
+  return generator;
 }

@@ -151,6 +151,32 @@ describe('a transaction', () => {
     await expectRefusal(table, () => append('a')(kept[0]), 'InvalidInput', 'has ended');
   });
 
+  it('refuses a write that comes while it commits', async () => {
+    const table = await partitioned();
+    const late = [];
+    await table.transaction(async (transaction) => {
+      await append('a')(transaction);
+      setImmediate(() => late.push(append('b')(transaction)));
+    });
+    await expect(late[0]).rejects.toMatchObject({ code: 'InvalidInput', message: expect.stringContaining('ended') });
+  });
+
+  it('does not wait for a stalled write once its callback has thrown, or its own signal has aborted', async () => {
+    const table = await partitioned();
+    const stall = (transaction, signal) =>
+      new Promise((stalled) => {
+        const next = () => new Promise(() => stalled(undefined));
+        transaction.append({ [Symbol.asyncIterator]: () => ({ next }) }, { signal });
+      });
+    const controller = new AbortController();
+    const throwing = (transaction) =>
+      stall(transaction, controller.signal).then(() => Promise.reject({ code: 'mine' }));
+    await expectRefusal(table, () => table.transaction(throwing), 'mine');
+    const aborting = (transaction) =>
+      stall(transaction, controller.signal).then(() => controller.abort({ code: 'stop' }));
+    await expectRefusal(table, () => table.transaction(aborting), 'stop');
+  });
+
   it('is given up when it is aborted, even while its callback waits', async () => {
     const table = await partitioned();
     const controller = new AbortController();
@@ -223,6 +249,25 @@ describe('streaming', () => {
       if (version === 3) break;
     }
     expect(seen).toEqual(['1 WRITE', '2 DELETE', '3 WRITE']);
+  });
+
+  it('says what a batch is when it is given bare rows', async () => {
+    const table = await newTable({ schema: 'id INT' });
+    const write = () =>
+      table
+        .writer({ appId: 'feed' })
+        .getWriter()
+        .write([{ id: 1 }]);
+    await expectRefusal(table, write, 'InvalidInput', '{ version, data }');
+  });
+
+  it('stops watching when it is returned from while it waits', async () => {
+    const table = await newTable({ schema: 'id INT' });
+    const commits = table.watch({ interval: Number.MAX_SAFE_INTEGER });
+    const next = commits.next();
+    await table.history();
+    await commits.return();
+    expect((await next).done).toBe(true);
   });
 
   it('stops watching when it is aborted', async () => {
