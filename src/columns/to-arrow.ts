@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { type DataType, type Field, field, fieldsOf, itemType, type MapType } from '../model/types.ts';
 import { countNulls, packBits } from './bitmap.ts';
-import type { Batch, FlatColumn } from './column.ts';
+import type { Batch, FixedValues, FlatColumn } from './column.ts';
 import { normalize } from './normalize.ts';
 import { nullColumn } from './scalars.ts';
 
@@ -32,7 +32,7 @@ export function toArrowTable(
       fields,
       columns.map((column) => normalize(column)),
       rowType,
-      stored,
+      { stored, own: unshared() },
     );
     return new arrow.RecordBatch(schema, arrow.makeData({ type: rowType, length, children }));
   });
@@ -103,40 +103,64 @@ function arrowMap(type: MapType, stored: boolean): arrow.Map_ {
   return map;
 }
 
+interface Wrapping {
+  readonly stored: boolean;
+  readonly own: ReturnType<typeof unshared>;
+}
+
+/**
+ * Copies an array that overlaps an earlier one. Arrow's IPC writer merges neighbouring arrays that overlap in memory,
+ * which shifts every buffer after them, and columns share arrays freely: `SET a = b` gives two the same one.
+ */
+function unshared() {
+  const usedUntil = new Map<ArrayBufferLike, number>();
+  return <T extends FixedValues>(array: T): T => {
+    if (array.byteOffset < (usedUntil.get(array.buffer) ?? 0)) return array.slice() as T;
+    usedUntil.set(array.buffer, array.byteOffset + array.byteLength);
+    return array;
+  };
+}
+
 function childData(
   fields: readonly Field[],
   columns: readonly FlatColumn[],
   parent: arrow.DataType,
-  stored: boolean,
+  wrapping: Wrapping,
 ): arrow.Data[] {
   return fields
-    .flatMap((child, i) => (isKept(child, stored) ? [{ type: child.type, column: columns[i] }] : []))
-    .map(({ type, column }, i) => dataOf(column, type, parent.children[i].type, stored));
+    .flatMap((child, i) => (isKept(child, wrapping.stored) ? [{ type: child.type, column: columns[i] }] : []))
+    .map(({ type, column }, i) => dataOf(column, type, parent.children[i].type, wrapping));
 }
 
 /** Takes a normalized column. */
-function dataOf(column: FlatColumn, type: DataType, target: arrow.DataType, stored: boolean): arrow.Data {
+function dataOf(column: FlatColumn, type: DataType, target: arrow.DataType, wrapping: Wrapping): arrow.Data {
+  const { own } = wrapping;
   const nullCount = countNulls(column);
-  const common = { length: column.length, nullCount, nullBitmap: nullCount > 0 ? column.validity : null };
+  const common = {
+    length: column.length,
+    nullCount,
+    nullBitmap: nullCount > 0 ? own(column.validity as Uint8Array) : null,
+  };
   // makeData goes by the type it is given; each cast only picks the overload that takes these buffers.
   switch (column.layout) {
     case 'fixed': {
-      const data = type.kind === 'boolean' ? packBits(column.values as Uint8Array) : column.values;
+      const data = type.kind === 'boolean' ? packBits(column.values as Uint8Array) : own(column.values);
       return arrow.makeData({ ...common, type: target as arrow.Int, data });
     }
     case 'bytes':
       return arrow.makeData({
         ...common,
         type: target as arrow.Utf8,
-        valueOffsets: column.offsets,
-        data: column.bytes,
+        valueOffsets: own(column.offsets),
+        data: own(column.bytes),
       });
     case 'list': {
-      const child = dataOf(column.items as FlatColumn, itemType(type as MapType), target.children[0].type, stored);
-      return arrow.makeData({ ...common, type: target as arrow.List, valueOffsets: column.offsets, child });
+      const valueOffsets = own(column.offsets);
+      const child = dataOf(column.items as FlatColumn, itemType(type as MapType), target.children[0].type, wrapping);
+      return arrow.makeData({ ...common, type: target as arrow.List, valueOffsets, child });
     }
     case 'struct': {
-      const children = childData(fieldsOf(type), column.children as FlatColumn[], target, stored);
+      const children = childData(fieldsOf(type), column.children as FlatColumn[], target, wrapping);
       return arrow.makeData({ ...common, type: target as arrow.Struct, children });
     }
   }
