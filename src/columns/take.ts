@@ -83,18 +83,37 @@ function takeOffsets(offsets: Int32Array, rows: Rows): Int32Array {
 }
 
 /** Below this many bytes a loop beats making a view to copy from. */
-const SHORT_VALUE = 48;
+const SHORT_VALUE = 128;
+/** Short values are copied this many bytes at a time. What overshoots is overwritten by the next value. */
+const STRIDE = 16;
 
 function takeBytes({ offsets, bytes }: BytesColumn, rows: Rows) {
   const takenOffsets = takeOffsets(offsets, rows);
-  const taken = new Uint8Array(takenOffsets[rows.length]);
+  const size = takenOffsets[rows.length];
+  const taken = new Uint8Array(size + STRIDE);
+  // Every entry of a small dictionary would be too near its end to overshoot.
+  const source = bytes.length < size ? new Uint8Array(bytes.length + STRIDE) : bytes;
+  if (source !== bytes) source.set(bytes);
+  const input = new DataView(source.buffer, source.byteOffset, source.length);
+  const output = new DataView(taken.buffer);
+  const lastEnd = source.length - STRIDE;
   for (let i = 0; i < rows.length; i++) {
-    const start = offsets[rows[i]];
+    let from = offsets[rows[i]];
+    let to = takenOffsets[i];
     const end = offsets[rows[i] + 1];
-    if (end - start > SHORT_VALUE) taken.set(bytes.subarray(start, end), takenOffsets[i]);
-    else for (let from = start, to = takenOffsets[i]; from < end; ) taken[to++] = bytes[from++];
+    if (end - from > SHORT_VALUE || end > lastEnd) {
+      taken.set(source.subarray(from, end), to);
+      continue;
+    }
+    for (; from < end; from += STRIDE, to += STRIDE) {
+      output.setInt32(to, input.getInt32(from, true), true);
+      output.setInt32(to + 4, input.getInt32(from + 4, true), true);
+      output.setInt32(to + 8, input.getInt32(from + 8, true), true);
+      output.setInt32(to + 12, input.getInt32(from + 12, true), true);
+    }
   }
-  return { offsets: takenOffsets, bytes: taken };
+  // What the last value overshot by belongs to rows that were not taken.
+  return { offsets: takenOffsets, bytes: taken.fill(0, size).subarray(0, size) };
 }
 
 function takeLists({ offsets, items }: ListColumn, rows: Rows) {

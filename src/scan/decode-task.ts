@@ -86,8 +86,10 @@ export function runDecodeTask(task: DecodeTask): DecodeResult {
 }
 
 /** The rows to decode and, unless all of them are wanted, the candidates' positions among them. */
-function spanOf({ rows, rowCount }: DecodeTask, start: number) {
-  const end = rows ? rows[rows.length - 1] + 1 : rowCount;
+function spanOf({ rows, rowCount }: DecodeTask, first: number) {
+  const last = rows ? rows[rows.length - 1] + 1 : rowCount;
+  // The decoder is slower with a window, which pays only if it leaves out a good part.
+  const [start, end] = last - first > 0.6 * rowCount ? [0, rowCount] : [first, last];
   return { start, end, candidates: rows && rows.length < end - start ? shiftRows(rows, -start) : undefined };
 }
 
