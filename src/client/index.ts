@@ -1,5 +1,6 @@
 export type { RowOptions } from '../columns/to-rows.ts';
 export { Decimal, type Row, Timestamp, type Value, Variant } from '../columns/values.ts';
+export type { VacuumResult } from '../engine/service.ts';
 export type { TableEntry } from '../engine/tables.ts';
 export type { Alteration } from '../model/alteration.ts';
 export { type ErrorCode, LakeError } from '../model/errors.ts';
@@ -11,12 +12,14 @@ export { type DataType, type Field, type Schema, typeName } from '../model/types
 export type { Sql, Time } from './arguments.ts';
 export { BatchWriter, type BatchWriterOptions, type NumberedBatch } from './batch-writer.ts';
 export type { Input, Rows } from './input.ts';
-export type { CreateOptions, LakeOptions, OpenOptions } from './lake.ts';
+export type { CreateOptions, LakeOptions } from './lake.ts';
+export type { OpenOptions } from './places.ts';
 export type { FileEntry, FilterOptions, ReadOptions } from './reader.ts';
 export { Result } from './result.ts';
 export { Snapshot } from './snapshot.ts';
 export type { Assignments, MergeOptions } from './statements.ts';
 export { type ChangesOptions, type HistoryOptions, type SnapshotOptions, Table } from './table.ts';
 export { type Staged, Transaction } from './transaction.ts';
+export type { CloneOptions, OptimizeOptions, RestoreOptions, VacuumOptions } from './upkeep.ts';
 export type { WatchOptions } from './watch.ts';
 export type { AppendOptions, DeleteOptions, OverwriteOptions, UpdateOptions } from './writer.ts';

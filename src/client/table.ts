@@ -1,14 +1,34 @@
 import type { Handle } from '../engine/handles.ts';
-import type { OpenTable, TableInfo, WriteParams } from '../engine/service.ts';
+import type { OpenTable, TableInfo, VacuumResult, WriteParams } from '../engine/service.ts';
+import type { Location } from '../model/location.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
 import type { CommitResult, HistoryEntry, Version } from '../model/table.ts';
-import { type Abortable, COMMIT_OPTIONS, commitOptionsOf, invalid, momentOf, type Time } from './arguments.ts';
+import {
+  type Abortable,
+  COMMIT_OPTIONS,
+  checkType,
+  commitOptionsOf,
+  invalid,
+  momentOf,
+  progressCallback,
+  type Reporting,
+  type Time,
+} from './arguments.ts';
 import { BatchWriter, type BatchWriterOptions } from './batch-writer.ts';
 import type { Lend } from './connection.ts';
+import { ACCESS_OPTIONS, ifExistsOf, type Places } from './places.ts';
 import type { ReadOptions, Session } from './reader.ts';
 import type { Result } from './result.ts';
 import { Snapshot } from './snapshot.ts';
 import { Transaction } from './transaction.ts';
+import {
+  type CloneOptions,
+  type OptimizeOptions,
+  optimizeOf,
+  type RestoreOptions,
+  type VacuumOptions,
+  vacuumOf,
+} from './upkeep.ts';
 import { announceCommit, type WatchOptions, watch } from './watch.ts';
 import { Writer } from './writer.ts';
 
@@ -36,11 +56,13 @@ export class Table extends Writer<CommitResult, CommitOptions> {
   readonly location: string;
   readonly format: string;
   readonly #table: Handle<OpenTable>;
+  readonly #places: Places;
 
   /** @internal */
-  constructor(session: Session, { handle, location, format }: TableInfo) {
+  constructor(session: Session, places: Places, { handle, location, format }: TableInfo) {
     super(session, handle);
     this.#table = handle;
+    this.#places = places;
     this.location = location;
     this.format = format;
   }
@@ -99,6 +121,47 @@ export class Table extends Writer<CommitResult, CommitOptions> {
     return watch(this.session.connection, this.#table, this, options);
   }
 
+  /** Merges small files, or orders rows by `zOrderBy` or the table's `clusterBy`. No row changes, and appends go on. */
+  optimize(options?: OptimizeOptions): Promise<CommitResult> {
+    return this.write('optimize', options, ['where', 'zOrderBy', 'targetFileSize', 'purge'], undefined, optimizeOf);
+  }
+
+  /** Deletes the files that no version of the last seven days needs. Older versions can then no longer be read. */
+  async vacuum(options: VacuumOptions = {}): Promise<VacuumResult> {
+    checkOptions(options, 'vacuum', ['dryRun', 'retentionHours', 'force', 'onProgress', 'signal']);
+    const params = this.#upkeep(vacuumOf(options), options);
+    const result = await this.session.connection.write('vacuum', params, options.signal);
+    if (!options.dryRun && result.files.length > 0) announceCommit(this.location);
+    return result;
+  }
+
+  /** Commits a new version with the rows and the definition of an earlier one. The history in between stays. */
+  async restore(options: RestoreOptions): Promise<CommitResult> {
+    checkOptions(options, 'restore', ['version', 'timestamp', 'onProgress', ...COMMIT_OPTIONS]);
+    const to = momentOf(options);
+    if ((to.version ?? to.timestamp) === undefined) throw invalid('`restore` needs a `version` or a `timestamp`.');
+    const params = this.#upkeep({ to, options: commitOptionsOf(options) }, options);
+    return this.#announced(await this.session.connection.write('restore', params, options.signal));
+  }
+
+  /** Makes a table with the rows and the definition of one version of this, and a history of its own. */
+  async clone(location: Location, options: CloneOptions = {}): Promise<Table> {
+    const known = ['version', 'timestamp', 'shallow', 'ifExists', 'onProgress'];
+    checkOptions(options, 'clone', [...known, ...COMMIT_OPTIONS, ...ACCESS_OPTIONS]);
+    const { shallow = false } = options;
+    checkType(shallow, 'boolean', 'shallow');
+    const request = {
+      at: momentOf(options),
+      shallow,
+      ifExists: ifExistsOf(options),
+      options: commitOptionsOf(options),
+    };
+    const params = this.#upkeep({ ...request, access: this.#places.access(location, options) }, options);
+    const info = await this.session.connection.write('clone', params, options.signal);
+    this.#places.made(info);
+    return new Table(this.session, this.#places, info);
+  }
+
   /** @internal */
   protected override async submit(params: (lend: Lend) => WriteParams, options: CommitOptions & Abortable) {
     const fixed = { table: this.#table, options: commitOptionsOf(options) };
@@ -110,6 +173,11 @@ export class Table extends Writer<CommitResult, CommitOptions> {
   /** @internal */
   protected override get commonOptions(): readonly string[] {
     return COMMIT_OPTIONS;
+  }
+
+  #upkeep<Request>(request: Request, options: Reporting) {
+    const onProgress = progressCallback(options);
+    return (lend: Lend) => ({ ...request, table: this.#table, onProgress: lend(onProgress) });
   }
 
   #announced(result: CommitResult): CommitResult {

@@ -1,10 +1,11 @@
-import type { TableState } from '../formats/format.ts';
+import type { TableLog, TableState } from '../formats/format.ts';
 import type { Summary, Transaction } from '../formats/transaction.ts';
 import { Queue } from '../model/concurrency.ts';
 import type { Context } from '../model/context.ts';
 import { LakeError } from '../model/errors.ts';
 import type { CommitOptions } from '../model/options.ts';
 import type { CommitResult } from '../model/table.ts';
+import { autoCompact } from '../operations/auto-compact.ts';
 import type { Caller } from '../operations/row-writer.ts';
 import { perform, type Write, type WriteInputs } from '../operations/write.ts';
 import type { TableFiles } from '../scan/helpers.ts';
@@ -13,6 +14,7 @@ import { planFiles, type ScanRequest } from '../scan/scan.ts';
 /** A transaction that the page fills with operations, which run one after another. */
 export class OpenTransaction {
   readonly table: TableFiles;
+  readonly #log: TableLog;
   readonly #transaction: Transaction;
   readonly #options: CommitOptions;
   readonly #queue = new Queue();
@@ -20,8 +22,9 @@ export class OpenTransaction {
   /** The state between operations. One that is under way may have staged only half of its change. */
   #state: TableState;
 
-  constructor(transaction: Transaction, options: CommitOptions) {
+  constructor(log: TableLog, transaction: Transaction, options: CommitOptions) {
     this.table = transaction.table;
+    this.#log = log;
     this.#transaction = transaction;
     this.#options = options;
     this.#state = transaction.state;
@@ -51,7 +54,11 @@ export class OpenTransaction {
   }
 
   commit(context: Context): Promise<CommitResult> {
-    return this.#queue.run(() => this.#transaction.commit(combined(this.#summaries), this.#options, context));
+    return this.#queue.run(async () => {
+      const result = await this.#transaction.commit(combined(this.#summaries), this.#options, context);
+      if (result.committed) await autoCompact(this.#log, this.#transaction, context);
+      return result;
+    });
   }
 
   abandon(): Promise<void> {

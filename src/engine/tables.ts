@@ -1,12 +1,13 @@
 import { delta } from '../formats/delta/index.ts';
 import type { Format, TableLog } from '../formats/format.ts';
+import type { NewDefinition, Summary } from '../formats/transaction.ts';
 import type { Context } from '../model/context.ts';
 import { hasCode, LakeError } from '../model/errors.ts';
 import type { AccessOptions } from '../model/location.ts';
 import type { CommitOptions } from '../model/options.ts';
-import { type define, fill, redefineEmpty } from '../operations/create.ts';
-import { checkVacant, dropTable, findTables, whileClaimed } from '../operations/folders.ts';
-import type { Caller } from '../operations/row-writer.ts';
+import { CloneRecords } from '../operations/clone-records.ts';
+import { checkVacant, dropTable, findTables, isBeingDropped, whileClaimed } from '../operations/folders.ts';
+import type { Caller, WriteScope } from '../operations/row-writer.ts';
 import { transact } from '../operations/transact.ts';
 import type { Helpers } from '../scan/helpers.ts';
 import { confine } from '../storage/confine.ts';
@@ -14,10 +15,9 @@ import type { OpenStore } from '../storage/open.ts';
 import { childOf, type Place, parentsOf } from '../storage/place.ts';
 import type { Store } from '../storage/store.ts';
 import { writerOf } from '../storage/writer-of.ts';
+import { Lenders } from './lenders.ts';
 
 export type IfExists = 'error' | 'open' | 'replace';
-
-type Define = () => ReturnType<typeof define>;
 
 /** A table that `list` found. */
 export interface TableEntry {
@@ -28,65 +28,124 @@ export interface TableEntry {
   readonly format: string;
 }
 
+/** What a table is made with, or replaced by. */
+export interface Contents {
+  readonly definition: NewDefinition;
+  /** Whether files are written before the commit. */
+  readonly hasFiles: boolean;
+  stage(scope: WriteScope, replacing: boolean): Promise<Summary>;
+}
+
+const isDamage = (error: unknown) => hasCode(error, 'CorruptTable') || hasCode(error, 'FileNotFound');
+
 /** One place with its way of access, and what can be done there with tables as a whole. */
 export class TablePlace {
   readonly format: Format = delta;
   readonly store: Store;
+  readonly log: TableLog;
+  readonly clones: CloneRecords;
+  readonly lenders: Lenders;
   readonly #place: Place;
+  readonly #access: AccessOptions;
+  readonly #openStore: OpenStore;
   readonly #helpers: Helpers;
-  readonly #storeAt: (place: Place) => Store;
 
   constructor(place: Place, access: AccessOptions, openStore: OpenStore, helpers: Helpers) {
     this.#place = place;
+    this.#access = access;
+    this.#openStore = openStore;
     this.#helpers = helpers;
-    this.#storeAt = (other) => openStore(other, access);
-    this.store = confine(this.#storeAt(place), access, openStore);
+    const own = openStore(place, access);
+    this.lenders = new Lenders(
+      (folders) => confine(own, { ...access, allowPaths: [...(access.allowPaths ?? []), ...folders] }, openStore),
+      (folder, context) => this.#isCloneOf(folder, context),
+    );
+    this.store = this.lenders.store;
+    this.log = this.format.open({ store: this.store, helpers });
+    this.clones = this.#recordsIn(this.store);
   }
 
-  log(): TableLog {
-    return this.format.open({ store: this.store, helpers: this.#helpers });
+  /** What the table's files can be reached by, with any query. A picked folder or a set of URLs has no such thing. */
+  get url(): string | undefined {
+    return typeof this.#place === 'string' && !this.#access.files ? this.#place : undefined;
   }
 
-  async open(context: Context): Promise<TableLog> {
-    const log = this.log();
-    await log.snapshot({}, context);
-    return log;
+  /** The place of a clone. It is on the same S3 service unless told otherwise, and a shallow one may read from here. */
+  cloneAt(place: Place, access: AccessOptions, shallow: boolean): TablePlace {
+    const own = this.store.remote && this.url ? [this.url] : [];
+    const shared = shallow ? [...own, ...(this.#access.allowPaths ?? [])] : [];
+    const allowPaths = [...(access.allowPaths ?? []), ...shared];
+    const options = { ...access, s3: access.s3 ?? this.#access.s3, allowPaths };
+    return new TablePlace(place, options, this.#openStore, this.#helpers);
   }
 
-  /** `define` is called only once a definition is needed, as it may start on the caller's rows. */
-  async create(define: Define, ifExists: IfExists, options: CommitOptions, caller: Caller): Promise<TableLog> {
+  clonesAt(folder: string): CloneRecords {
+    return this.#recordsIn(this.#openStore(folder, {}));
+  }
+
+  #recordsIn(store: Store): CloneRecords {
+    const logAt = (location: string) =>
+      this.format.open({ store: this.#openStore(location, {}), helpers: this.#helpers });
+    return new CloneRecords(store, logAt);
+  }
+
+  async #isCloneOf(folder: string, context: Context): Promise<boolean> {
+    const { id } = await this.log.snapshot({}, context);
+    try {
+      return await this.clonesAt(folder).names({ location: this.store.location, tableId: id }, context);
+    } catch (error) {
+      // The folder comes from a log, so it may be one that cannot be opened or read.
+      if (hasCode(error, 'InvalidInput') || hasCode(error, 'AccessDenied')) return false;
+      throw error;
+    }
+  }
+
+  /** Fails unless a table is here. */
+  async open(context: Context): Promise<void> {
+    try {
+      await this.log.snapshot({}, context);
+    } catch (error) {
+      if (!isDamage(error) || !(await isBeingDropped(this.store, context).catch(() => false))) throw error;
+      const fix = 'Drop it again, or create a table in its place, to delete the rest of its files.';
+      throw new LakeError('TableNotFound', `The table at ${this.store.location} has been dropped. ${fix}`);
+    }
+  }
+
+  /** `prepare` is called only once contents are needed, as it may start on the caller's rows. */
+  async create(prepare: () => Promise<Contents>, ifExists: IfExists, options: CommitOptions, caller: Caller) {
     const { context } = caller;
-    const log = this.log();
+    const { log } = this;
     if (await this.#isVacant(context)) {
-      const { definition, source } = await define();
+      const { definition, hasFiles, stage } = await prepare();
       const scope = { ...caller, transaction: log.create(definition), shared: false };
-      const create = () => transact(scope.transaction, options, context, () => fill(scope, source, 'CREATE'));
+      const create = () => transact(scope.transaction, options, context, () => stage(scope, false));
       try {
-        await (source ? whileClaimed(this.store, context, create) : create());
-        return log;
+        await (hasFiles ? whileClaimed(this.store, this.format, context, create) : create());
+        return;
       } catch (error) {
         // Another writer came first. Its table can be opened, but not replaced, as the rows have been used up.
         if (!hasCode(error, 'TableExists') || ifExists !== 'open') throw error;
       }
     }
-    if (ifExists === 'open') return this.open(context);
     if (ifExists === 'error') {
       const fix = "Pass `ifExists: 'open'` to use it, or `ifExists: 'replace'` to give it new contents.";
       throw new LakeError('TableExists', `${this.store.location} is a table already. ${fix}`);
     }
+    if (ifExists === 'open') return this.open(context);
     const scope = { ...caller, transaction: await log.begin(context), shared: false };
-    await transact(scope.transaction, options, context, async () => {
-      const { definition, source } = await define();
-      await redefineEmpty(scope, definition);
-      return fill(scope, source, 'CREATE OR REPLACE');
-    });
-    return log;
+    await transact(scope.transaction, options, context, async () => (await prepare()).stage(scope, true));
   }
 
   /** False where a table is. Any other obstacle to a new one is an error. */
   async #isVacant(context: Context): Promise<boolean> {
     const exists = () => this.format.holdsTable(this.store, context);
-    if (await exists()) return false;
+    const [holdsTable, wasDropped] = await Promise.all([exists(), isBeingDropped(this.store, context)]);
+    if (wasDropped) {
+      // A drop that got no further than its mark has left the table whole, and it may have been used since.
+      const failure = await this.open(context).catch((error) => error);
+      if (!hasCode(failure, 'TableNotFound')) return false;
+      await this.drop(context);
+    } else if (holdsTable) return false;
     writerOf(this.store);
     try {
       await Promise.all([checkVacant(this.store, context), this.#checkNotInsideTable(context)]);
@@ -99,7 +158,8 @@ export class TablePlace {
   }
 
   async #checkNotInsideTable(context: Context): Promise<void> {
-    const parents = typeof this.#place === 'string' ? parentsOf(this.#place).map(this.#storeAt) : [];
+    const folders = typeof this.#place === 'string' ? parentsOf(this.#place) : [];
+    const parents = folders.map((folder) => this.#openStore(folder, this.#access));
     // Access is often granted for the table's own folder alone.
     const holds = await Promise.all(parents.map((store) => this.format.holdsTable(store, context).catch(() => false)));
     const outer = parents[holds.indexOf(true)];
@@ -115,7 +175,8 @@ export class TablePlace {
     return names.map((name) => ({ location: childOf(place, name), name, format: this.format.name }));
   }
 
-  drop(context: Context): Promise<void> {
-    return dropTable(this.store, this.format, context);
+  async drop(context: Context): Promise<void> {
+    await this.clones.checkNone('drop', context);
+    await dropTable(this.store, this.format, context);
   }
 }

@@ -12,6 +12,8 @@ export interface Format {
   readonly name: string;
   /** The folder that a table's metadata is in. */
   readonly metadataFolder: string;
+  /** The one folder with a hidden name that holds files for a vacuum. */
+  readonly changeFolder: string;
   /** Whether a listing shows a table of this format, even a damaged one. */
   holdsTable(store: Store, context: Context): Promise<boolean>;
   /** Reads nothing yet. */
@@ -26,6 +28,13 @@ export interface TableLog {
   history(range: { readonly limit: number; readonly after?: Version }, context: Context): Promise<HistoryEntry[]>;
   /** Both ends are included. */
   changes(from: Moment, to: Moment, context: Context): Promise<ChangeFeed>;
+  /** The version that was the latest at a time by the store's clock, unless the log does not reach back so far. */
+  versionStoredAt(time: number, context: Context): Promise<Version | undefined>;
+  /**
+   * The decoded paths of all that is needed, besides the log, to read the versions from `oldest` on and the changes
+   * between them. Without `oldest`, that is every file which the log still names.
+   */
+  filesFrom(oldest: Version | undefined, context: Context): Promise<Set<string>>;
   /** Starts a transaction on the latest version. */
   begin(context: Context): Promise<Transaction>;
   /** Starts the transaction that makes the table. */

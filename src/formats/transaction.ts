@@ -8,8 +8,20 @@ import type { Field, Scalar } from '../model/types.ts';
 import type { Codec } from '../parquet/encode.ts';
 import type { DataFile } from '../scan/files.ts';
 import type { TableFiles } from '../scan/helpers.ts';
-import type { Bytes } from '../storage/store.ts';
+import type { Bytes, Store } from '../storage/store.ts';
 import type { TableState } from './format.ts';
+
+/** A file is held in memory while it is written. */
+export const MAX_FILE_SIZE = 128 * 1024 * 1024;
+
+/** The operation that a vacuum commits before it deletes anything. */
+export const VACUUM_START = 'VACUUM START';
+
+/**
+ * No vacuum deletes a younger file that the log has never named. A transaction that gets near this age, or that
+ * adopts files, has to fail if a vacuum has started since it did.
+ */
+export const UNNAMED_FILE_MILLIS = 24 * 3_600_000;
 
 /** The writing half of the contract: operations stage changes to files, and the format makes them one commit. */
 export interface Transaction {
@@ -17,10 +29,16 @@ export interface Transaction {
   /** The version that the transaction started from, with what it has staged. */
   readonly state: TableState;
   readonly rules: WriteRules;
+  /** The partition of each file that has been staged with new or changed rows. */
+  readonly partitions: readonly (readonly Scalar[])[];
+  /** How each of the state's files is laid out, by its position among them. */
+  arrangements(context: Context): Promise<(index: number) => Arrangement>;
   /** Refuses partition values that the format cannot record. */
   checkPartition(partition: readonly Scalar[]): void;
   /** Stores a Parquet file under a new path. It is deleted again if the transaction is abandoned. */
-  putFile(kind: 'data' | 'changes', partition: readonly Scalar[], bytes: Bytes, context: Context): Promise<string>;
+  putFile(kind: FileKind, partition: readonly Scalar[], bytes: Bytes, context: Context): Promise<string>;
+  /** Deletes scratch files that have served. */
+  discard(paths: readonly string[]): Promise<void>;
   /** Records that the outcome depends on the rows which match a filter, and which files held them. */
   dependOn(filter: Expr | undefined, files: readonly DataFile[]): void;
   stage(change: Change, context: Context): Promise<void>;
@@ -29,10 +47,52 @@ export interface Transaction {
    * `physicalName`. With `replacing`, no file is kept, and nothing has to fit the old definition.
    */
   redefine(definition: NewDefinition, replacing: boolean, context: Context): Promise<void>;
+  /**
+   * Stages the definition of a version of this table or another, just as it is, so that its files read the same. The
+   * protocol, and what the table has counted, never go back.
+   */
+  adoptDefinition(source: TableState, of: 'own' | 'other', context: Context): Promise<void>;
+  /** Stages the files of that version in place of the table's. Those that both have stay. */
+  adoptFiles(source: TableState, placement: Placement, context: Context): Promise<Adopted>;
   /** Commits what is staged, unless that is nothing. After a failure only `abandon` may follow. */
   commit(summary: Summary, options: CommitOptions, context: Context): Promise<CommitResult>;
   /** Deletes the files that were written, unless a commit may refer to them. It never fails. */
   abandon(): Promise<void>;
+}
+
+/** A scratch file holds rows on their way to data files, and is never staged. */
+export type FileKind = 'data' | 'changes' | 'scratch';
+
+/** Where the files of an adopted version are. */
+export type Placement =
+  | { readonly kind: 'own' }
+  /** In another table's folder. `locate` makes one of its paths absolute. */
+  | { readonly kind: 'linked'; readonly locate: (path: string) => string }
+  /** Its data files have been put here from `store`, at the given paths by their old ones. */
+  | { readonly kind: 'copied'; readonly store: Store; readonly paths: ReadonlyMap<string, string> };
+
+export interface Adopted {
+  readonly added: readonly { readonly size?: number | null }[];
+  readonly removed: readonly { readonly size?: number | null }[];
+  /** The paths that the table needs now, and did not before. */
+  readonly needed: readonly string[];
+}
+
+/** What `optimize` has to know of a file, and a scan does not. */
+export interface Arrangement {
+  readonly maskedRows: number;
+  readonly ordering?: Ordering;
+  /** Whether another way of clustering has a claim on it. */
+  readonly isForeign: boolean;
+}
+
+/** Marks files whose rows were ordered together. */
+export interface Ordering {
+  /** Unique to the operation that wrote them. */
+  readonly run: string;
+  /** A JSON array of names. */
+  readonly columns: string;
+  readonly fileSize?: number;
 }
 
 export interface NewDefinition extends TableDefinition {
@@ -44,6 +104,10 @@ export interface NewDefinition extends TableDefinition {
 export interface WriteRules {
   readonly codec: Codec;
   readonly targetFileSize: number;
+  /** Whether a write is followed by a compaction where small files have gathered. */
+  readonly compacts: boolean;
+  /** For how many milliseconds a vacuum keeps a file that has left the table. */
+  readonly retention: number;
   /** The columns and struct fields to keep statistics for. */
   readonly measured: readonly (readonly string[])[];
   /** Whether data files hold the partition columns too. */
@@ -85,6 +149,7 @@ export interface Change {
   readonly changeFiles?: readonly WrittenFile[];
   /** Set where the added files hold exactly the rows of the removed ones. */
   readonly rearranges?: boolean;
+  readonly ordering?: Ordering;
   /** The last values handed out, by identity column. */
   readonly identities?: ReadonlyMap<string, bigint>;
 }
@@ -104,4 +169,6 @@ export interface Summary {
   readonly operation: string;
   readonly parameters: Readonly<Record<string, string>>;
   readonly metrics: Readonly<Record<string, number>>;
+  /** Set to commit even though nothing is staged. */
+  readonly isMark?: boolean;
 }

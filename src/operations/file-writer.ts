@@ -1,13 +1,13 @@
-import { type Batch, byteLengthOf, type Column } from '../columns/column.ts';
+import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
 import { comparatorFor } from '../columns/compare.ts';
 import type { Extremes } from '../columns/extremes.ts';
 import { KeyIndex, rowsByNumber } from '../columns/group.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { columnAt, sliceBatch, takeBatch } from '../columns/take.ts';
-import type { Transaction, WrittenFile } from '../formats/transaction.ts';
+import type { FileKind, Transaction, WrittenFile } from '../formats/transaction.ts';
 import type { Context } from '../model/context.ts';
 import { LakeError } from '../model/errors.ts';
-import { type DataType, fieldsAlong, type Scalar } from '../model/types.ts';
+import { type DataType, fieldsAlong, INTEGER, type Scalar } from '../model/types.ts';
 import { joinFiles } from '../parquet/join.ts';
 import type { EncodeResult } from '../scan/encode-task.ts';
 
@@ -21,15 +21,20 @@ const JOBS_AHEAD = 3;
 /** A mistaken partition column, such as an id, would otherwise make a file for every row. */
 const MAX_PARTITIONS = 10_000;
 
-/** The file that is being filled for one partition. */
-interface OpenFile {
-  readonly partition: readonly Scalar[];
+export interface LanedFile extends WrittenFile {
+  readonly lane: number;
+}
+
+/** The file that is being filled for one lane of one partition. */
+interface OpenFile extends Pick<LanedFile, 'partition' | 'lane'> {
   batches: Batch[];
   waitingRows: number;
   waitingBytes: number;
   groups: Promise<EncodeResult>[];
   rowCount: number;
   encodedBytes: number;
+  /** The size of the rows that are being encoded. */
+  pendingBytes: number;
 }
 
 /**
@@ -38,20 +43,27 @@ interface OpenFile {
  */
 export class FileWriter {
   readonly #transaction: Transaction;
-  readonly #kind: 'data' | 'changes';
+  readonly #kind: FileKind;
   readonly #context: Context;
-  readonly #partitions = new KeyIndex();
-  readonly #open: OpenFile[] = [];
-  readonly #files: Promise<WrittenFile>[] = [];
+  readonly #fileSize: number;
+  readonly #files: Promise<LanedFile>[] = [];
   readonly #jobs: Promise<unknown>[] = [];
+  /** What the open files hold together. */
+  readonly #load = { waitingBytes: 0, encodedBytes: 0 };
+  #partitions = new KeyIndex();
+  #open: OpenFile[] = [];
+  /** What encoding made of a byte in the last row group. */
+  #shrinkage = 1;
 
-  constructor(transaction: Transaction, kind: 'data' | 'changes', context: Context) {
+  constructor(transaction: Transaction, kind: FileKind, context: Context, fileSize = transaction.rules.targetFileSize) {
     this.#transaction = transaction;
     this.#kind = kind;
     this.#context = context;
+    this.#fileSize = fileSize;
   }
 
-  async write(batch: Batch): Promise<void> {
+  /** Rows of different `lanes` go to different files. */
+  async write(batch: Batch, lanes?: Int32Array): Promise<void> {
     const { state, rules } = this.#transaction;
     const keys = state.partitionBy.map((name) => columnAt(batch, [name]));
     const isStored = (_: unknown, i: number) =>
@@ -61,8 +73,10 @@ export class FileWriter {
       columns: batch.columns.filter(isStored),
       length: batch.length,
     };
-    for (const [number, rows] of rowsByNumber(this.#partitions.add(keys, batch.length))) {
-      this.#open[number] ??= this.#start(keys, rows[0]);
+    const numbers = this.#partitions.add(lanes ? [...keys, fixedColumn(INTEGER, lanes)] : keys, batch.length);
+    if (this.#partitions.size > MAX_PARTITIONS) await this.#checkPartitionCount();
+    for (const [number, rows] of rowsByNumber(numbers)) {
+      this.#open[number] ??= this.#start(keys, rows[0], lanes?.[rows[0]] ?? 0);
       await this.#add(this.#open[number], rows.length === batch.length ? stored : takeBatch(stored, rows));
     }
     await this.#relieve('waitingBytes', WAITING_BYTES, (file) => this.#encode(file));
@@ -72,27 +86,32 @@ export class FileWriter {
   /** Ends the files that are open, so that later rows start new ones. */
   async cut(): Promise<void> {
     for (const file of this.#open) await this.#close(file);
+    this.#partitions = new KeyIndex();
+    this.#open = [];
   }
 
-  async finish(): Promise<WrittenFile[]> {
+  async finish(): Promise<LanedFile[]> {
     await this.cut();
     return Promise.all(this.#files);
   }
 
-  #start(keys: readonly Column[], row: number): OpenFile {
-    if (this.#open.length >= MAX_PARTITIONS) {
-      const columns = this.#transaction.state.partitionBy.join(', ');
-      const fix = 'Write fewer at a time, or partition by a coarser column.';
-      throw new LakeError('LimitExceeded', `One write reaches over ${MAX_PARTITIONS} partitions of ${columns}. ${fix}`);
-    }
+  /** A write may reach every partition that the table has, and those are no more than its files. */
+  async #checkPartitionCount(): Promise<void> {
+    const { state } = this.#transaction;
+    if (this.#partitions.size <= MAX_PARTITIONS + (await state.files(this.#context)).length) return;
+    const columns = state.partitionBy.join(', ');
+    const fix = 'Write fewer at a time, or partition by a coarser column.';
+    throw new LakeError('LimitExceeded', `One write makes over ${MAX_PARTITIONS} partitions of ${columns}. ${fix}`);
+  }
+
+  #start(keys: readonly Column[], row: number, lane: number): OpenFile {
     const partition = keys.map((column) => scalarReader(column)(row));
-    return { partition, batches: [], waitingRows: 0, waitingBytes: 0, groups: [], rowCount: 0, encodedBytes: 0 };
+    return { partition, lane, batches: [], waitingRows: 0, waitingBytes: 0, ...noGroups() };
   }
 
   async #add(file: OpenFile, batch: Batch): Promise<void> {
     const bytesPerRow = byteLengthOf(batch) / batch.length;
-    const { targetFileSize } = this.#transaction.rules;
-    const bytesPerGroup = Math.min(BYTES_PER_GROUP, targetFileSize);
+    const bytesPerGroup = Math.min(BYTES_PER_GROUP, this.#fileSize);
     for (let start = 0; start < batch.length; ) {
       const room = Math.min(
         ROWS_PER_GROUP - file.waitingRows,
@@ -102,33 +121,42 @@ export class FileWriter {
       file.batches.push(length === batch.length ? batch : sliceBatch(batch, start, start + length));
       file.waitingRows += length;
       file.waitingBytes += length * bytesPerRow;
+      this.#load.waitingBytes += length * bytesPerRow;
       start += length;
       if (length === room) await this.#encode(file);
-      if (file.encodedBytes >= targetFileSize) await this.#close(file);
+      // Going on while the groups that fill a file are still being encoded would overshoot its size.
+      if (file.encodedBytes + file.pendingBytes * this.#shrinkage >= this.#fileSize) await Promise.all(file.groups);
+      if (file.encodedBytes >= this.#fileSize) await this.#close(file);
     }
   }
 
   /** Acts on the largest files until half of a budget is free again. */
   async #relieve(load: 'waitingBytes' | 'encodedBytes', budget: number, act: (file: OpenFile) => Promise<void>) {
-    let total = this.#open.reduce((sum, file) => sum + file[load], 0);
-    if (total <= budget) return;
+    if (this.#load[load] <= budget) return;
     for (const file of this.#open.toSorted((a, b) => b[load] - a[load])) {
-      if (total <= budget / 2) return;
-      total -= file[load];
+      if (this.#load[load] <= budget / 2) return;
       await act(file);
     }
   }
 
   async #encode(file: OpenFile): Promise<void> {
     if (file.waitingRows === 0) return;
-    const { batches, groups } = file;
+    const { batches, groups, waitingBytes } = file;
     const { table, rules } = this.#transaction;
     const task = { fields: batches[0].fields, batches, codec: rules.codec, measured: this.#measured };
     const group = table.helpers.encode(task, this.#context.signal).then((encoded) => {
-      if (file.groups === groups) file.encodedBytes += encoded.bytes.length;
+      const size = sizeWithoutFooter(encoded.bytes);
+      this.#shrinkage = size / waitingBytes;
+      if (file.groups === groups) {
+        file.encodedBytes += size;
+        this.#load.encodedBytes += size;
+        file.pendingBytes -= waitingBytes;
+      }
       return encoded;
     });
     groups.push(group);
+    file.pendingBytes += waitingBytes;
+    this.#load.waitingBytes -= waitingBytes;
     Object.assign(file, { batches: [], waitingRows: 0, waitingBytes: 0, rowCount: file.rowCount + file.waitingRows });
     await this.#pace(group);
   }
@@ -136,13 +164,14 @@ export class FileWriter {
   async #close(file: OpenFile): Promise<void> {
     await this.#encode(file);
     if (file.groups.length === 0) return;
-    const written = this.#store(file.partition, file.groups, file.rowCount);
-    Object.assign(file, { groups: [], rowCount: 0, encodedBytes: 0 });
+    const written = this.#store(file);
+    this.#load.encodedBytes -= file.encodedBytes;
+    Object.assign(file, noGroups());
     this.#files.push(written);
     await this.#pace(written);
   }
 
-  async #store(partition: readonly Scalar[], pending: Promise<EncodeResult>[], rowCount: number): Promise<WrittenFile> {
+  async #store({ partition, lane, groups: pending, rowCount }: OpenFile): Promise<LanedFile> {
     const groups = await Promise.all(pending.splice(0));
     const { fields } = this.#transaction.state.schema;
     const extremes = this.#measured.map((path, i) => {
@@ -152,7 +181,7 @@ export class FileWriter {
     const bytes = joinFiles(groups.splice(0).map((group) => group.bytes));
     const size = bytes.length;
     const path = await this.#transaction.putFile(this.#kind, partition, bytes, this.#context);
-    return { path, size, rowCount, partition, extremes };
+    return { path, size, rowCount, partition, lane, extremes };
   }
 
   get #measured() {
@@ -167,6 +196,12 @@ export class FileWriter {
     if (this.#jobs.length > JOBS_AHEAD) await this.#jobs.shift();
   }
 }
+
+const noGroups = () => ({ groups: [], rowCount: 0, encodedBytes: 0, pendingBytes: 0 });
+
+/** The footers of row groups merge into one, so they would count for more than they add to their file. */
+const sizeWithoutFooter = ({ buffer, byteOffset, length }: Uint8Array) =>
+  length - new DataView(buffer, byteOffset).getUint32(length - 8, true);
 
 function mergeExtremes(type: DataType, a: Extremes, b: Extremes): Extremes {
   const outer = (x: Scalar, y: Scalar, sign: number) =>

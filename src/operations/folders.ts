@@ -1,7 +1,8 @@
 import type { Format } from '../formats/format.ts';
 import { collect, mapAhead } from '../model/concurrency.ts';
 import type { Context } from '../model/context.ts';
-import { LakeError } from '../model/errors.ts';
+import { hasCode, LakeError } from '../model/errors.ts';
+import { deleteFiles } from '../storage/delete-files.ts';
 import type { Listing, ListRequest, Store } from '../storage/store.ts';
 import { writerOf } from '../storage/writer-of.ts';
 
@@ -35,18 +36,22 @@ export async function checkVacant(store: Store, context: Context): Promise<void>
   );
 }
 
-/** Holds a claim on the folder while `create` runs. A table that was made has no more use for any claim. */
-export async function whileClaimed<T>(store: Store, context: Context, create: () => Promise<T>): Promise<T> {
+/** Holds a claim on the folder while `create` runs, and after that for as long as its files are there with no table. */
+export async function whileClaimed<T>(store: Store, format: Format, context: Context, create: () => Promise<T>) {
   const writer = writerOf(store);
-  let claims = [`${CLAIM}_${crypto.randomUUID()}`];
+  const claim = `${CLAIM}_${crypto.randomUUID()}`;
+  const release = async () => {
+    const { files, folders } = await listFolder(store, '', {});
+    const paths = files.map(({ path }) => path).filter((path) => !LITTER.test(path));
+    const claims = paths.filter((path) => path.startsWith(CLAIM));
+    if (folders.includes(format.metadataFolder)) await writer.delete(claims);
+    else if (claims.length > 1 || folders.length + paths.length === claims.length) await writer.delete([claim]);
+  };
   try {
-    await writer.put(claims[0], new Uint8Array(1), context);
-    const result = await create();
-    const listing = await store.list('').catch(() => undefined);
-    claims = listing?.files.map(({ path }) => path).filter((path) => path.startsWith(CLAIM)) ?? claims;
-    return result;
+    await writer.put(claim, new Uint8Array(1), context);
+    return await create();
   } finally {
-    await writer.delete(claims).catch(() => {});
+    await release().catch(() => {});
   }
 }
 
@@ -68,11 +73,21 @@ export async function findTables(store: Store, format: Format, context: Context)
   return tables.sort();
 }
 
-/** Deletes a table's folder. Its metadata goes last, so that a drop which is interrupted can be run again. */
+/** Marks a folder while its table is dropped, so that what an interrupted drop leaves is known for what it is. */
+const DROPPING = '_lakelet_dropping';
+
+export async function isBeingDropped(store: Store, context: Context): Promise<boolean> {
+  return store.writer !== undefined && (await store.read(DROPPING, { ...context, fresh: true })) !== undefined;
+}
+
+/**
+ * Deletes a table's folder. The metadata goes first, and its newest commit last of that, so that at any moment the
+ * latest version is either whole or cannot be opened.
+ */
 export async function dropTable(store: Store, format: Format, context: Context): Promise<void> {
   const writer = writerOf(store);
   const paths = (await listFolder(store, '', { ...context, recursive: true })).files.map(({ path }) => path);
-  if (!(await format.holdsTable(store, context))) {
+  if (!paths.includes(DROPPING) && !(await format.holdsTable(store, context))) {
     throw new LakeError('TableNotFound', `${store.location} holds no table, so nothing was deleted.`);
   }
   const own = `${format.metadataFolder}/`;
@@ -81,10 +96,19 @@ export async function dropTable(store: Store, format: Format, context: Context):
     const folder = inner.slice(0, inner.indexOf(`/${own}`));
     throw new LakeError('InvalidInput', `${store.location} has another table inside, at ${folder}. Drop that first.`);
   }
-  const isMetadata = (path: string) => path.startsWith(own);
+  // What lies deeper in the metadata is only reached through the files above it.
+  const isMetadata = (path: string) => path.startsWith(own) && !path.includes('/', own.length);
+  const metadata = paths.filter(isMetadata);
+  const newest = metadata.filter((path) => /\/\d+\.json$/.test(path)).slice(-1);
+  const older = metadata.filter((path) => path !== newest[0]);
+  const data = paths.filter((path) => !isMetadata(path) && path !== DROPPING);
+  let steps = [older, newest, data, [DROPPING]];
   // From here on an abort would leave half a table.
-  await writer.delete(paths.filter((path) => !isMetadata(path)));
-  // The newest commit shows that this is a table for as long as anything is left.
-  const isCommit = (path: string) => Number(/\d\.json$/.test(path));
-  await writer.delete(paths.filter(isMetadata).sort((a, b) => isCommit(a) - isCommit(b)));
+  context.signal?.throwIfAborted();
+  await writer.put(DROPPING, new Uint8Array(1)).catch((error) => {
+    if (!hasCode(error, 'QuotaExceeded')) throw error;
+    // With no room for the mark, the metadata has to show that this is a table for as long as anything is left.
+    steps = [data, older, newest, [DROPPING]];
+  });
+  for (const step of steps) await deleteFiles(writer, step);
 }

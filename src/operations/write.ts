@@ -8,6 +8,7 @@ import type { LiteralSource } from './assignments.ts';
 import { deleteWhere } from './delete.ts';
 import { merge } from './merge/merge.ts';
 import type { Merge } from './merge/request.ts';
+import { type Optimize, optimize } from './optimize.ts';
 import { type Overwrite, overwrite } from './overwrite.ts';
 import type { WriteScope } from './row-writer.ts';
 import { type Update, update } from './update.ts';
@@ -19,6 +20,7 @@ export type Write =
   | { readonly kind: 'delete'; readonly where?: SqlText }
   | ({ readonly kind: 'update' } & Update)
   | ({ readonly kind: 'merge' } & Merge)
+  | ({ readonly kind: 'optimize' } & Optimize)
   | { readonly kind: 'alter'; readonly changes: Alteration };
 
 /** The parts of a write that stay with the caller until they are asked for. */
@@ -40,6 +42,8 @@ export function perform(scope: WriteScope, write: Write, { rows, literals }: Wri
       return update(scope, write, literals);
     case 'merge':
       return merge(scope, write, rows, literals);
+    case 'optimize':
+      return optimize(scope, write);
     case 'alter':
       return alter(scope, write.changes);
   }

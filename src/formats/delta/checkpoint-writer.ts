@@ -14,7 +14,7 @@ import { isEnabled } from './layout.ts';
 import { checkpointPath, LAST_CHECKPOINT } from './log-files.ts';
 import type { LogReader } from './log-reader.ts';
 import { tombstones } from './log-replay.ts';
-import { durationOf } from './properties.ts';
+import { durationOf, fileRetentionOf } from './properties.ts';
 import type { DeltaSnapshot } from './snapshot.ts';
 import { statisticsColumn } from './struct-statistics.ts';
 import { codecOf, measuredPaths } from './write-rules.ts';
@@ -67,7 +67,7 @@ export async function writeCheckpoint(reader: LogReader, writer: StoreWriter, sn
 
 async function otherActions(snapshot: DeltaSnapshot, context: Context): Promise<Action[]> {
   const { log, version, features } = snapshot;
-  const oldestRemove = Date.now() - durationOf(snapshot, 'delta.deletedFileRetentionDuration', 'interval 1 week');
+  const oldestRemove = Date.now() - fileRetentionOf(snapshot);
   const oldestTransaction = Date.now() - durationOf(snapshot, 'delta.setTransactionRetentionDuration', 'forever');
   const removes = (await tombstones(log, context)).filter((remove) => (remove.deletionTimestamp ?? 0) >= oldestRemove);
   const transactions = [...log.transactions.values()].filter((txn) => (txn.lastUpdated ?? 0) >= oldestTransaction);

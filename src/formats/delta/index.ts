@@ -9,14 +9,17 @@ import { readChangeFeed } from './change-feed.ts';
 import { isCheckpointDue, writeCheckpoint } from './checkpoint-writer.ts';
 import { readHistory } from './history.ts';
 import { DeltaLog } from './log.ts';
+import { LogCleaner } from './log-cleanup.ts';
 import { LOG_FOLDER, sortLogFiles } from './log-files.ts';
+import { filesFrom, versionStoredAt } from './retention.ts';
 import type { DeltaSnapshot } from './snapshot.ts';
-import { type Committer, DeltaTransaction } from './transaction.ts';
+import { CHANGE_FOLDER, type Committer, DeltaTransaction } from './transaction.ts';
 
 /** Delta Lake, to PROTOCOL.md in delta-io/delta. */
 export const delta: Format = {
   name: 'delta',
   metadataFolder: LOG_FOLDER,
+  changeFolder: CHANGE_FOLDER,
   async holdsTable(store, context) {
     const { commits, checkpoints } = sortLogFiles((await store.list(LOG_FOLDER, context))?.files ?? []);
     return commits.size + checkpoints.length > 0;
@@ -28,6 +31,7 @@ class DeltaTable implements TableLog, Committer {
   readonly table: TableFiles;
   readonly log: DeltaLog;
   readonly queue = new Queue();
+  readonly #cleaner = new LogCleaner();
 
   constructor(table: TableFiles) {
     this.table = table;
@@ -48,6 +52,16 @@ class DeltaTable implements TableLog, Committer {
     return readChangeFeed(this.log, this.log.reader(context), from, to);
   }
 
+  async versionStoredAt(time: number, context: Context): Promise<number | undefined> {
+    const listed = await this.log.reader(context).list(0);
+    return listed && versionStoredAt(listed.commits, time);
+  }
+
+  async filesFrom(oldest: number | undefined, context: Context): Promise<Set<string>> {
+    const reader = this.log.reader(context);
+    return filesFrom(reader, await this.log.latest(reader), oldest);
+  }
+
   async begin(context: Context): Promise<DeltaTransaction> {
     return new DeltaTransaction(this, { base: await this.snapshot({}, context) });
   }
@@ -58,7 +72,12 @@ class DeltaTable implements TableLog, Committer {
 
   async afterCommit(snapshot: DeltaSnapshot): Promise<void> {
     if (!isCheckpointDue(snapshot)) return;
-    // The commit stands whatever happens here, and the next checkpoint covers for one that fails.
-    await writeCheckpoint(this.log.reader({}), writerOf(this.table.store), snapshot).catch(() => {});
+    const [reader, writer] = [this.log.reader({}), writerOf(this.table.store)];
+    try {
+      await writeCheckpoint(reader, writer, snapshot);
+      await this.#cleaner.clean(reader, writer, snapshot);
+    } catch {
+      // The commit stands whatever happens here, and the next checkpoint covers for one that fails.
+    }
   }
 }

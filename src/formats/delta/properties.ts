@@ -103,3 +103,6 @@ export function featuresForProperties(properties: Readonly<Record<string, string
 export function durationOf({ properties }: Layout, name: PropertyName, otherwise: string): number {
   return parseDuration(properties[name] ?? otherwise) ?? Number.POSITIVE_INFINITY;
 }
+
+export const fileRetentionOf = (layout: Layout): number =>
+  durationOf(layout, 'delta.deletedFileRetentionDuration', 'interval 1 week');

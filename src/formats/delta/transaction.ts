@@ -10,10 +10,24 @@ import type { Scalar } from '../../model/types.ts';
 import { ParquetFile } from '../../parquet/file.ts';
 import type { DataFile } from '../../scan/files.ts';
 import type { TableFiles } from '../../scan/helpers.ts';
+import { deleteFiles } from '../../storage/delete-files.ts';
 import type { Bytes, StoreWriter } from '../../storage/store.ts';
 import { writerOf } from '../../storage/writer-of.ts';
-import type { Change, NewDefinition, Summary, Transaction, WriteRules } from '../transaction.ts';
+import {
+  type Adopted,
+  type Change,
+  type FileKind,
+  type NewDefinition,
+  type Placement,
+  type Summary,
+  type Transaction,
+  UNNAMED_FILE_MILLIS,
+  type WriteRules,
+} from '../transaction.ts';
 import { type Action, type Add, decodePath } from './actions.ts';
+import { adoptedDefinition } from './adopted-definition.ts';
+import { addsOf, copied, differenceOf, linked } from './adopted-files.ts';
+import { arrangementOf, orderingMembers } from './arrangement.ts';
 import { commitProposal, type Outcome } from './commit.ts';
 import type { IsolationLevel, ReadSet } from './conflicts.ts';
 import { definitionActions } from './definition.ts';
@@ -22,10 +36,13 @@ import { addOf, changeFileOf, removeOf, restateStatistics, withVector } from './
 import type { DeltaLog } from './log.ts';
 import { advance, replay } from './log-replay.ts';
 import { formatPartitionValues, partitionFolder } from './partition-values.ts';
+import { pathsOf } from './retention.ts';
+import { assignsRowIds } from './row-tracking.ts';
 import { formatSchemaString } from './schema.ts';
 import { type DeltaSnapshot, snapshotOf } from './snapshot.ts';
 import { StagedActions } from './staged-actions.ts';
 import { checkWritable } from './table-features.ts';
+import { guardedAgainstVacuum } from './vacuum-guard.ts';
 import { rulesOf } from './write-rules.ts';
 
 /** What a transaction needs of its table. */
@@ -36,10 +53,14 @@ export interface Committer {
   afterCommit(snapshot: DeltaSnapshot): Promise<void>;
 }
 
+export const CHANGE_FOLDER = '_change_data';
+
 const FILES_AHEAD = 16;
 
 export class DeltaTransaction implements Transaction {
   readonly table: TableFiles;
+  readonly partitions: (readonly Scalar[])[] = [];
+  readonly #started = Date.now();
   readonly #committer: Committer;
   readonly #writer: StoreWriter;
   readonly #base?: DeltaSnapshot;
@@ -49,6 +70,7 @@ export class DeltaTransaction implements Transaction {
   readonly #written = new Map<string, Promise<unknown>>();
   #state: DeltaSnapshot;
   #rules: WriteRules;
+  #adopts = false;
   #abandoned = false;
 
   /** Starts from a version, or from the definition of a table that does not exist yet. */
@@ -80,27 +102,39 @@ export class DeltaTransaction implements Transaction {
     return this.#rules;
   }
 
+  async arrangements(context: Context) {
+    const files = await this.#state.files(context);
+    return (index: number) => arrangementOf(files.action(index));
+  }
+
   checkPartition(partition: readonly Scalar[]): void {
     formatPartitionValues(this.#state.partitionFields, partition);
   }
 
-  async putFile(kind: 'data' | 'changes', partition: readonly Scalar[], bytes: Bytes, context: Context) {
+  async putFile(kind: FileKind, partition: readonly Scalar[], bytes: Bytes, context: Context) {
     const folder = partitionFolder(formatPartitionValues(this.#state.partitionFields, partition));
     const name = `${crypto.randomUUID()}.parquet`;
-    const path = kind === 'data' ? `${folder}part-${name}` : `_change_data/${folder}cdc-${name}`;
-    await this.put(path, bytes, context);
+    const prefix = { data: `${folder}part`, changes: `${CHANGE_FOLDER}/${folder}cdc`, scratch: 'scratch' }[kind];
+    const path = `${prefix}-${name}`;
+    await this.#put(path, bytes, context);
     return path;
   }
 
   /** Stores a file that is deleted again if the transaction is abandoned. */
-  async put(path: string, bytes: Bytes, context: Context): Promise<void> {
+  async #put(path: string, bytes: Bytes, context: Context): Promise<void> {
     if (this.#abandoned) throw new LakeError('InvalidInput', 'The transaction has ended.');
     const put = this.#writer.put(path, bytes, context);
     this.#written.set(path, put);
     await put;
   }
 
-  dependOn(filter: Expr | undefined, files: readonly DataFile[]): void {
+  async discard(paths: readonly string[]): Promise<void> {
+    for (const path of paths) this.#written.delete(path);
+    // Whatever cannot be deleted now is unreferenced, and goes with a later vacuum.
+    if (paths.length > 0) await deleteFiles(this.#writer, paths).catch(() => {});
+  }
+
+  dependOn(filter: Expr | undefined, files: readonly Pick<DataFile, 'path'>[]): void {
     this.#reads.filters.push({ filter, layout: this.#state });
     for (const { path } of files) this.#reads.paths.add(path);
   }
@@ -112,26 +146,30 @@ export class DeltaTransaction implements Transaction {
     const leaving = [...removed, ...masked.map(({ file }) => file)];
     const files = leaving.length > 0 ? await state.files(context) : undefined;
     const olds = leaving.map(({ path }) => files?.actionFor(path) as Add);
-    const clustered = change.rearranges && state.clusterBy?.length ? { clusteringProvider: 'liquid' } : {};
-    this.stageActions([
+    if (dataChange && leaving.length > 0) this.#checkRemovable(this.#rules);
+    const ordered = change.ordering && orderingMembers(state, change.ordering);
+    for (const { partition } of dataChange ? added : []) this.partitions.push(partition);
+    this.#stageActions([
       ...olds.map((add) => ({ remove: removeOf(add, dataChange) })),
       ...(await this.#mask(olds.slice(removed.length), masked, context)).map((add) => ({ add })),
-      ...added.map((file) => ({ add: { ...addOf(state, this.#rules, file, dataChange), ...clustered } })),
+      ...added.map((file) => ({ add: { ...addOf(state, this.#rules, file, dataChange), ...ordered } })),
       ...changeFiles.map((file) => ({ cdc: changeFileOf(state, file) })),
       ...(identities?.size ? [this.#markIdentities(identities)] : []),
     ]);
   }
 
+  #checkRemovable({ appendOnly }: WriteRules): void {
+    if (!appendOnly) return;
+    const { location } = this.table.store;
+    throw new LakeError(
+      'ConstraintViolation',
+      `${location} is append-only. Unset delta.appendOnly to change its rows.`,
+    );
+  }
+
   /** `restating` says that the adds are for logical files which the table already has. */
-  stageActions(actions: readonly Action[], restating = false): void {
+  #stageActions(actions: readonly Action[], restating = false): void {
     const before = this.#state;
-    if (this.#rules.appendOnly && actions.some(({ remove }) => remove?.dataChange)) {
-      const location = this.table.store.location;
-      throw new LakeError(
-        'ConstraintViolation',
-        `${location} is append-only. Unset delta.appendOnly to change its rows.`,
-      );
-    }
     this.#state = snapshotOf(this.table.store, advance(before.log, [actions]), before);
     if (actions.some(({ metaData, protocol, domainMetadata }) => metaData ?? protocol ?? domainMetadata)) {
       this.#rules = rulesOf(this.#state);
@@ -148,7 +186,7 @@ export class DeltaTransaction implements Transaction {
       }),
     );
     const { path, bytes, vectors } = packVectors(known.map(({ deleted }) => deleted));
-    await this.put(path, bytes, context);
+    await this.#put(path, bytes, context);
     return adds.map((add, i) => withVector(add, vectors[i], known[i].records));
   }
 
@@ -172,25 +210,57 @@ export class DeltaTransaction implements Transaction {
   async redefine(definition: NewDefinition, replacing: boolean, context: Context): Promise<void> {
     const before = this.#rules;
     const changedRows = this.#staged.actions.some(({ add, remove }) => (add ?? remove)?.dataChange);
-    this.stageActions(definitionActions(this.#state, definition, replacing));
+    this.#stageActions(definitionActions(this.#state, definition, replacing));
+    if (replacing) this.partitions.length = 0;
     if (changedRows && !replacing && !before.changeFeed && this.#rules.changeFeed) {
       // The commit's change files would lack those rows, and readers take change files to be complete.
       throw new LakeError('InvalidInput', 'Turn the change data feed on before the transaction changes any rows.');
     }
-    if (!before.lineage && this.#rules.lineage) await this.backfillRowIds(context);
+    if (!this.#rules.changeFeed && this.#staged.actions.some(({ cdc }) => cdc)) {
+      throw new LakeError('InvalidInput', 'Turn the change data feed off before the transaction changes any rows.');
+    }
+    if (!before.lineage && this.#rules.lineage) await this.#backfillRowIds(context);
+  }
+
+  async adoptDefinition(source: DeltaSnapshot, of: 'own' | 'other', context: Context): Promise<void> {
+    const current = this.#state;
+    const reader = this.#committer.log.reader(context);
+    const later = of === 'own' ? await reader.commits(source.version + 1, current.version) : undefined;
+    const since = later?.flatMap(({ actions }) => actions.flatMap(({ metaData }) => metaData ?? []));
+    this.#stageActions(adoptedDefinition({ current, source, since }));
+  }
+
+  async adoptFiles(source: DeltaSnapshot, placement: Placement, context: Context): Promise<Adopted> {
+    const current = addsOf(await this.#state.files(context));
+    let wanted = addsOf(await source.files(context));
+    if (placement.kind === 'linked') wanted = wanted.map((add) => linked(add, placement.locate));
+    if (placement.kind === 'copied') {
+      wanted = await copied(wanted, placement, (path, bytes) => this.#put(path, bytes, context), context);
+    }
+    const { removed, added } = differenceOf(current, wanted);
+    // The adopted definition may say otherwise, but the rows were written under the old one.
+    if (this.#base && removed.length > 0) this.#checkRemovable(rulesOf(this.#base));
+    this.#adopts = true;
+    this.dependOn(
+      undefined,
+      current.map(({ path }) => ({ path: decodePath(path) })),
+    );
+    this.#stageActions([...removed.map((add) => ({ remove: removeOf(add, true) })), ...added.map((add) => ({ add }))]);
+    if (assignsRowIds(this.#state)) await this.#backfillRowIds(context);
+    const had = new Set(current.flatMap(pathsOf));
+    return { added, removed, needed: [...new Set(added.flatMap(pathsOf))].filter((path) => !had.has(path)) };
   }
 
   /** Restates the files that have no row ids, so that the commit gives them some. */
-  async backfillRowIds(context: Context): Promise<void> {
+  async #backfillRowIds(context: Context): Promise<void> {
     this.dependOn(undefined, []);
-    const files = await this.#state.files(context);
-    const adds = Array.from({ length: files.length }, (_, index) => files.action(index));
+    const adds = addsOf(await this.#state.files(context));
     const untracked = adds.filter(({ baseRowId }) => typeof baseRowId !== 'number');
     const restated = mapAhead(untracked, { count: FILES_AHEAD }, context, async (add, inner): Promise<Action> => {
       const stats = restateStatistics(add, { numRecords: await this.#recordsOf(add, inner) });
       return { add: { ...add, stats, dataChange: false } };
     });
-    this.stageActions(await collect(restated), true);
+    this.#stageActions(await collect(restated), true);
   }
 
   async commit(summary: Summary, options: CommitOptions, context: Context): Promise<CommitResult> {
@@ -205,8 +275,12 @@ export class DeltaTransaction implements Transaction {
     try {
       const proposal = { actions, base, layout: this.#state, reads: this.#reads, summary, options };
       const isolation = this.#isolation(actions);
-      if (actions.length > 0) {
-        outcome = await queue.run(() => commitProposal(log, this.#writer, { ...proposal, isolation }, context));
+      const isExposed = () => this.#adopts || Date.now() - this.#started > UNNAMED_FILE_MILLIS / 2;
+      const writer = base
+        ? guardedAgainstVacuum(log, this.#writer, { base: base.version, isExposed }, context)
+        : this.#writer;
+      if (actions.length > 0 || summary.isMark) {
+        outcome = await queue.run(() => commitProposal(log, writer, { ...proposal, isolation }, context));
       }
     } catch (error) {
       if (hasCode(error, 'CommitUnknown')) this.#written.clear();
@@ -217,7 +291,12 @@ export class DeltaTransaction implements Transaction {
       await this.abandon();
       return { version, committed: false, metrics: {} };
     }
-    this.#written.clear();
+    // One operation may have replaced a file that an earlier one wrote.
+    for (const { add, cdc } of outcome.actions) {
+      const named = add ?? cdc;
+      for (const path of named && this.#written.size > 0 ? pathsOf(named) : []) this.#written.delete(path);
+    }
+    await this.discard([...this.#written.keys()]);
     if (previous) {
       const state = advance(previous.log, [outcome.actions]);
       await this.#committer.afterCommit(
@@ -228,6 +307,8 @@ export class DeltaTransaction implements Transaction {
   }
 
   #isolation(actions: readonly Action[]): IsolationLevel {
+    // The version has to equal the one that it adopts, so not even an append may slip in before it.
+    if (this.#adopts) return 'Serializable';
     const files = actions.flatMap(({ add, remove }) => add ?? remove ?? []);
     const onlyRearranges = files.length === actions.length && files.every(({ dataChange }) => !dataChange);
     if (onlyRearranges) return 'SnapshotIsolation';
@@ -239,8 +320,6 @@ export class DeltaTransaction implements Transaction {
     this.#abandoned = true;
     const paths = [...this.#written.keys()];
     await Promise.allSettled(this.#written.values());
-    this.#written.clear();
-    // Whatever cannot be deleted now is unreferenced, and goes with the next vacuum.
-    if (paths.length > 0) await this.#writer.delete(paths).catch(() => {});
+    await this.discard(paths);
   }
 }

@@ -2,10 +2,10 @@ import { ColumnKey } from '../../model/column-metadata.ts';
 import { LakeError } from '../../model/errors.ts';
 import { allFields, type Field, field, LONG } from '../../model/types.ts';
 import type { Codec } from '../../parquet/encode.ts';
-import type { ComputedColumn, WriteRules } from '../transaction.ts';
+import { type ComputedColumn, MAX_FILE_SIZE, type WriteRules } from '../transaction.ts';
 import { hasChangeFeed } from './change-feed.ts';
 import { isEnabled, type Layout } from './layout.ts';
-import { CONSTRAINT_PREFIX, parseSize } from './properties.ts';
+import { CONSTRAINT_PREFIX, fileRetentionOf, parseSize } from './properties.ts';
 import { leafPaths } from './struct-statistics.ts';
 
 /** The protocol's additional requirements for writers, as the rules that operations follow. */
@@ -13,10 +13,7 @@ import { leafPaths } from './struct-statistics.ts';
 export const ROW_ID_COLUMN = 'delta.rowTracking.materializedRowIdColumnName';
 export const ROW_VERSION_COLUMN = 'delta.rowTracking.materializedRowCommitVersionColumnName';
 
-const MIB = 1024 * 1024;
-const DEFAULT_FILE_SIZE = 64 * MIB;
-/** A file is held in memory while it is written. */
-const MAX_FILE_SIZE = 128 * MIB;
+const DEFAULT_FILE_SIZE = 64 * 1024 * 1024;
 const DEFAULT_MEASURED_COLUMNS = 32;
 
 export function rulesOf(layout: Layout): WriteRules {
@@ -25,6 +22,8 @@ export function rulesOf(layout: Layout): WriteRules {
   return {
     codec: codecOf(layout),
     targetFileSize: Math.min(parseSize(properties['delta.targetFileSize'] ?? '') ?? DEFAULT_FILE_SIZE, MAX_FILE_SIZE),
+    compacts: /^(true|auto|legacy)$/i.test(properties['delta.autoOptimize.autoCompact'] ?? ''),
+    retention: fileRetentionOf(layout),
     measured: measuredPaths(layout).map((path) => path.map(({ name }) => name)),
     storesPartitions: features.has('materializePartitionColumns'),
     checks: checksOf(layout),

@@ -1,0 +1,77 @@
+import type { Access, TableInfo } from '../engine/service.ts';
+import type { IfExists } from '../engine/tables.ts';
+import { asLakeError, LakeError } from '../model/errors.ts';
+import type { AccessOptions, Location } from '../model/location.ts';
+import { checkCount, checkOptions } from '../model/options.ts';
+import { placeOf } from '../storage/place.ts';
+import { type Abortable, checkType, invalid } from './arguments.ts';
+import type { Connection, StartEngine } from './connection.ts';
+import { announceCommit } from './watch.ts';
+
+export interface OpenOptions extends AccessOptions, Abortable {
+  readonly format?: 'delta';
+}
+
+/** How a lake fits into a page, or into Node. */
+export interface Environment {
+  readonly start: StartEngine;
+  /** What a relative location is relative to. */
+  base(): string;
+  /** Told of each table that is made in the browser's own storage. */
+  onLocalTable?(): void;
+}
+
+export const ACCESS_OPTIONS = ['headers', 'files', 's3', 'allowPaths', 'timeout', 'retries', 'format', 'signal'];
+
+export function ifExistsOf({ ifExists = 'error' }: { readonly ifExists?: IfExists }): IfExists {
+  if (['error', 'open', 'replace'].includes(ifExists)) return ifExists;
+  throw invalid("`ifExists` is 'error', 'open' or 'replace'.");
+}
+
+/** What only the page can do about a location. */
+export class Places {
+  readonly #environment: Environment;
+  readonly #connection: Connection;
+
+  constructor(environment: Environment, connection: Connection) {
+    this.#environment = environment;
+    this.#connection = connection;
+  }
+
+  /** Follows the making of a table. */
+  made({ location }: TableInfo): void {
+    if (/^(opfs|idb):/.test(location)) this.#environment.onLocalTable?.();
+    announceCommit(location);
+  }
+
+  access(location: Location, { headers, files, s3, allowPaths, timeout, retries, format }: OpenOptions): Access {
+    if (format !== undefined && format !== 'delta') {
+      throw new LakeError('Unsupported', `Lakelet does not read the format "${format}". It reads "delta".`);
+    }
+    checkCount(timeout, 'timeout');
+    checkCount(retries, 'retries');
+    if (s3 !== undefined) checkOptions(s3, '`s3`', ['endpoint', 'region', 'sign', 'credentials']);
+    checkType(s3?.sign, 'function', 's3.sign');
+    const base = this.#environment.base();
+    const absolute = (url: string) => placeOf(url, base) as string;
+    const sign = s3?.sign;
+    try {
+      return {
+        place: placeOf(location, base),
+        headers: headers && Object.fromEntries(new Headers(headers)),
+        files: files && Object.fromEntries(Object.entries(files).map(([path, url]) => [path, new URL(url, base).href])),
+        s3: s3 && {
+          ...s3,
+          sign: sign && this.#connection.lend(async (request) => String(await sign(request))),
+        },
+        allowPaths: allowPaths?.map(absolute),
+        timeout,
+        retries,
+      };
+    } catch (error) {
+      // The message of a malformed header or URL would repeat its secret.
+      if (error instanceof TypeError) throw invalid('`headers`, `files` or `allowPaths` holds something malformed.');
+      throw asLakeError(error, 'InvalidInput');
+    }
+  }
+}

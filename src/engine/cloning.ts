@@ -1,0 +1,89 @@
+import type { NewDefinition } from '../formats/transaction.ts';
+import type { Context } from '../model/context.ts';
+import { hasCode, LakeError } from '../model/errors.ts';
+import type { CommitOptions } from '../model/options.ts';
+import type { Moment } from '../model/table.ts';
+import { deepClone, shallowClone } from '../operations/clone.ts';
+import { isLocal } from '../operations/clone-records.ts';
+import { isAbsolute } from '../operations/log-paths.ts';
+import type { Caller, WriteScope } from '../operations/row-writer.ts';
+import type { Contents, IfExists, TablePlace } from './tables.ts';
+
+export interface CloneRequest {
+  readonly at: Moment;
+  readonly shallow: boolean;
+  readonly ifExists: IfExists;
+  readonly options: CommitOptions;
+}
+
+const invalid = (message: string) => new LakeError('InvalidInput', message);
+
+/** Makes the table at `target` a clone of a version of the one at `source`, under the rules of `create`. */
+export async function cloneTable(source: TablePlace, target: TablePlace, request: CloneRequest, caller: Caller) {
+  const { at, shallow, ifExists, options } = request;
+  if (source.store.location === target.store.location) {
+    throw invalid(`${source.store.location} cannot be its own clone. To go back to a version, use \`restore\`.`);
+  }
+  if (shallow) checkLinkable(source, target);
+  const settlers: ((isMade: boolean) => Promise<void>)[] = [];
+
+  const contents = async (): Promise<Contents> => {
+    const original = { log: source.log, state: await source.log.snapshot(at, caller.context) };
+    // The table starts bare, and takes the original's definition in the same commit.
+    const definition: NewDefinition = { schema: original.state.schema, partitionBy: [], properties: {} };
+    if (!shallow) return { definition, hasFiles: true, stage: (scope) => deepClone(scope, original) };
+    const stage = async (scope: WriteScope) => {
+      const { transaction, context } = scope;
+      // Two tables that use each other's files could never be dropped.
+      await target.clones.checkNone('make a shallow clone in place of', context);
+      const clone = { location: target.store.location, tableId: transaction.state.id };
+      return shallowClone(scope, original, async (paths) => {
+        if (source.store.remote) return checkReachable(source, target, paths, context);
+        for (const folder of await holdersOf(source, paths, context)) {
+          settlers.push(await source.clonesAt(folder).reserve(clone, context));
+        }
+      });
+    };
+    return { definition, hasFiles: false, stage };
+  };
+
+  // A record that stays pending counts for as long as its clone exists, and is cleared otherwise.
+  const settle = (isMade: boolean) => Promise.allSettled(settlers.map((settler) => settler(isMade)));
+  try {
+    await target.create(contents, ifExists, options, caller);
+  } catch (error) {
+    if (!hasCode(error, 'CommitUnknown')) await settle(false);
+    throw error;
+  }
+  await settle(true);
+}
+
+function checkLinkable(source: TablePlace, target: TablePlace): void {
+  const [from, to] = [source.store.location, target.store.location];
+  const fix = 'Leave `shallow` out to copy the files.';
+  if (source.url === undefined)
+    throw invalid(`The files of ${from} have no address that a shallow clone could keep. ${fix}`);
+  if (isLocal(from) && !isLocal(to))
+    throw invalid(`${to} could not reach the files of ${from}, which are on this device. ${fix}`);
+}
+
+/** The source, and where that is a shallow clone itself, the tables that it has files from. */
+async function holdersOf(source: TablePlace, paths: readonly string[], context: Context): Promise<Set<string>> {
+  const folders = new Set([source.store.location]);
+  for (const path of paths.filter(isAbsolute))
+    folders.add((await source.lenders.find(path, context)) ?? source.store.location);
+  return folders;
+}
+
+/** Credentials go only to a table's own endpoint, so a clone elsewhere may be unable to read what its source can. */
+async function checkReachable(source: TablePlace, target: TablePlace, [path]: readonly string[], context: Context) {
+  try {
+    if (path) await target.store.read(path, { ...context, range: { start: 0, end: 1 } });
+  } catch (cause) {
+    if (!hasCode(cause, 'AccessDenied')) throw cause;
+    const message =
+      `A shallow clone at ${target.store.location} could not read the files of ${source.store.location}: a table's ` +
+      'credentials go only to its own endpoint. Leave `shallow` out to copy the files.';
+    throw new LakeError('AccessDenied', message, { cause });
+  }
+}

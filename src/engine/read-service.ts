@@ -1,0 +1,164 @@
+import type { Batch } from '../columns/column.ts';
+import type { TableLog, TableState } from '../formats/format.ts';
+import { LakeError } from '../model/errors.ts';
+import type { HistoryEntry, Moment, Progress, Version } from '../model/table.ts';
+import type { Scalar } from '../model/types.ts';
+import { changeFields, scanChanges } from '../operations/changes.ts';
+import type { Caller } from '../operations/row-writer.ts';
+import type { TableFiles } from '../scan/helpers.ts';
+import { count, planFiles, type ScanRequest, scan } from '../scan/scan.ts';
+import type { Borrowed, Call, Lent } from './call.ts';
+import { type Handle, Handles } from './handles.ts';
+import { bindQuery, type Delivery, deliver, gather, progressOf, type Query } from './reading.ts';
+import type { TablePlace } from './tables.ts';
+
+/** What can be read: a table at whichever version is its latest, one version of it, or a transaction's view of it. */
+export interface Readable {
+  readonly table: TableFiles;
+  state(call: Call): TableState | Promise<TableState>;
+  noteRead?(request: Pick<ScanRequest, 'files' | 'filter'>): void;
+}
+
+export interface OpenTable extends Readable {
+  readonly log: TableLog;
+  readonly place: TablePlace;
+}
+
+export interface SnapshotInfo extends Omit<TableState, 'files' | 'appVersion'> {
+  readonly handle: Handle<Readable>;
+}
+
+/** How far a watcher has come. */
+export interface Mark {
+  readonly id?: string;
+  readonly version: Version;
+}
+
+export interface FileInfo {
+  readonly path: string;
+  readonly size?: number;
+  readonly rowCount?: number;
+  readonly partition: ReadonlyMap<string, Scalar>;
+  readonly hasDeletes: boolean;
+}
+
+export interface ReadParams {
+  readonly from: Handle<Readable>;
+  readonly query: Query;
+  /** Set to read the table's changes in place of its rows. */
+  readonly changes?: { readonly from: Moment; readonly to: Moment };
+  readonly onProgress?: Lent<(progress: Progress) => void>;
+}
+
+export type Borrow = <F>(lent: Lent<F>) => Borrowed<F>;
+
+/** The half of the service that changes nothing. */
+export class ReadService {
+  protected readonly borrow: Borrow;
+  protected readonly handles = new Handles();
+
+  constructor(borrow: Borrow) {
+    this.borrow = borrow;
+  }
+
+  release(handle: number): void {
+    this.handles.release(handle);
+  }
+
+  async snapshot({ table, at }: { table: Handle<OpenTable>; at: Moment }, call: Call): Promise<SnapshotInfo> {
+    const { log } = this.handles.get(table);
+    const state = await log.snapshot(at, call);
+    // The checkpoint that lists the files may be cleaned away while the snapshot is held.
+    await state.files(call);
+    const handle = this.handles.hold<Readable>({ table: log.table, state: () => state });
+    const { id, version, timestamp, freshness, schema, partitionBy, clusterBy, properties, description } = state;
+    return { handle, id, version, timestamp, freshness, schema, partitionBy, clusterBy, properties, description };
+  }
+
+  history({ table, limit }: { table: Handle<OpenTable>; limit: number }, call: Call): Promise<HistoryEntry[]> {
+    return this.handles.get(table).log.history({ limit }, call);
+  }
+
+  /** Where the table stands, and the commits since an earlier such answer, oldest first. */
+  async news({ table, since }: { table: Handle<OpenTable>; since?: Mark }, call: Call) {
+    const { log } = this.handles.get(table);
+    const { id, version } = await log.snapshot({}, call);
+    const { location, remote } = log.table.store;
+    if (since && (since.id ?? id) !== id) {
+      throw new LakeError('Conflict', `${location} was dropped and made anew while it was watched.`);
+    }
+    const range = { limit: Number.POSITIVE_INFINITY, after: since?.version };
+    const commits = since && version > since.version ? (await log.history(range, call)).reverse() : [];
+    const mark: Mark = { id, version: commits.at(-1)?.version ?? Math.max(version, since?.version ?? version) };
+    return { mark, commits, remote };
+  }
+
+  async read(params: ReadParams & { budget: number }, call: Call): Promise<Delivery> {
+    const { fields, batches } = await this.#scan(params, call);
+    return deliver(fields, await gather(fields, batches, params.budget), call);
+  }
+
+  async *stream(params: ReadParams, call: Call): AsyncGenerator<Delivery> {
+    const { fields, batches } = await this.#scan(params, call);
+    for await (const batch of batches) yield deliver(fields, [batch], call);
+  }
+
+  async count({ from, query }: ReadParams, call: Call): Promise<number> {
+    const { table, request } = await this.#plan(from, query, call);
+    return count(table, request, call);
+  }
+
+  async files({ from, query }: ReadParams, call: Call): Promise<{ schema: TableState['schema']; files: FileInfo[] }> {
+    const { request } = await this.#plan(from, query, call);
+    const files = Array.from(planFiles(request), (index) => {
+      const { path, size, constants, selection } = request.files.at(index);
+      return { path, size, rowCount: request.files.rowCount(index), partition: constants, hasDeletes: !!selection };
+    });
+    return { schema: { fields: request.schema }, files };
+  }
+
+  async appVersion(
+    { from, appId }: { from: Handle<Readable>; appId: string },
+    call: Call,
+  ): Promise<number | undefined> {
+    return (await this.handles.get(from).state(call)).appVersion(appId);
+  }
+
+  protected caller({ onProgress }: Pick<ReadParams, 'onProgress'>, call: Call): Caller {
+    let total = 0;
+    const advance = async (rows: number) => {
+      total += rows;
+      if (onProgress !== undefined) await this.borrow(onProgress)(progressOf(call, total));
+      call.signal.throwIfAborted();
+    };
+    return { context: call, advance };
+  }
+
+  async #plan(from: Handle<Readable>, query: Query, call: Call) {
+    const readable = this.handles.get(from);
+    const state = await readable.state(call);
+    const bound = bindQuery(query, state.schema.fields);
+    const request = { ...bound, files: await state.files(call) };
+    readable.noteRead?.(request);
+    return { table: readable.table, request };
+  }
+
+  async #scan({ from, query, changes, onProgress }: ReadParams, call: Call) {
+    const { advance } = this.caller({ onProgress }, call);
+    async function* reported(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+      for await (const batch of batches) {
+        await advance(batch.length);
+        yield batch;
+      }
+      await advance(0);
+    }
+    if (changes) {
+      const { log } = this.handles.get(from as Handle<OpenTable>);
+      const feed = await log.changes(changes.from, changes.to, call);
+      const request = bindQuery(query, changeFields(feed.state.schema.fields));
+      return { fields: request.columns, batches: reported(scanChanges(log.table, feed, request, call)) };
+    }
+    const { table, request } = await this.#plan(from, query, call);
+    return { fields: request.columns, batches: reported(scan(table, request, call)) };
+  }
+}

@@ -1,0 +1,135 @@
+import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
+import { concatBatches } from '../columns/concat.ts';
+import { rowsByNumber } from '../columns/group.ts';
+import { columnAt, takeBatch } from '../columns/take.ts';
+import { DOUBLE, field } from '../model/types.ts';
+import { type DataFile, fileSetOf } from '../scan/files.ts';
+import { count, type ScannedBatch, scan } from '../scan/scan.ts';
+import { FileWriter } from './file-writer.ts';
+import type { WriteScope } from './row-writer.ts';
+import { type Cell, ZTree } from './z-tree.ts';
+
+/** Rows that take more memory than this are first dealt out to scratch files, a cell of the curve to each. */
+const SORTED_BYTES = 48 * 1024 * 1024;
+/** Cells are planned smaller, as their sizes are only estimates. */
+const CELL_BYTES = 0.75 * SORTED_BYTES;
+/** One pass makes at most 2^7 cells. More would each get too little of the writer's buffer. */
+const CUTS_PER_PASS = 7;
+/** Ordering goes on inside a file down to cells of this size, for the sake of its row groups and pages. */
+const LEAF_ROWS = 8192;
+const SAMPLE_ROWS = 64 * 1024;
+/** Small batches are joined up to this size, as each is taken apart once for every leaf. */
+const JOINED_BYTES = 4 * 1024 * 1024;
+
+export interface ZOrderJob {
+  readonly scope: WriteScope;
+  /** The columns and struct fields to order by. */
+  readonly keys: readonly (readonly string[])[];
+  readonly output: FileWriter;
+  read(files: readonly DataFile[]): AsyncIterable<ScannedBatch>;
+}
+
+/** Writes the rows of some files of one partition in Z-order, as a number of files, in bounded memory. */
+export async function zOrder(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>): Promise<void> {
+  const bytesPerRow = await orderInMemory(job, files, cell);
+  if (bytesPerRow === undefined) return;
+  for (const part of await deal(job, files, cell, bytesPerRow)) {
+    await zOrder(job, part.files, part.cell);
+    await job.scope.transaction.discard(part.files.map(({ path }) => path));
+  }
+}
+
+/** Gives up as soon as the rows turn out not to fit, and then tells how many bytes one takes. */
+async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>) {
+  const batches: Batch[] = [];
+  let [rows, bytes] = [0, 0];
+  for await (const batch of joined(job.read(files))) {
+    batches.push(batch);
+    rows += batch.length;
+    bytes += byteLengthOf(batch);
+    if (bytes > SORTED_BYTES && rows > 1) return bytes / rows;
+  }
+  if (rows === 0) return undefined;
+
+  const sample = await sampleOf(job, batches, rows, Math.max(SAMPLE_ROWS, 64 * cell.files));
+  const tree = new ZTree(sample, { ...cell, rows }, (leaf) => leaf.files <= 1 && leaf.rows <= LEAF_ROWS);
+  const keysOf = keyReader(job);
+  const members = batches.map((batch) => rowsByNumber(tree.route(keysOf(batch))));
+  for (const [number, leaf] of tree.leaves.entries()) {
+    const parts = batches.flatMap((batch, i) => {
+      const chosen = members[i].get(number);
+      return chosen ? takeBatch(batch, chosen) : [];
+    });
+    const batch = concatBatches(batches[0].fields, parts);
+    await job.output.write(batch);
+    if (leaf.files > 0) await job.output.cut();
+    await job.scope.advance(batch.length);
+  }
+  return undefined;
+}
+
+async function* joined(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  let waiting: Batch[] = [];
+  let bytes = 0;
+  for await (const batch of batches) {
+    waiting.push(batch);
+    bytes += byteLengthOf(batch);
+    if (bytes < JOINED_BYTES) continue;
+    yield concatBatches(batch.fields, waiting);
+    [waiting, bytes] = [[], 0];
+  }
+  if (waiting.length > 0) yield concatBatches(waiting[0].fields, waiting);
+}
+
+/** Reads the keys to place the cuts, and then the whole rows to write each to the scratch files of its cell. */
+async function deal(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>, bytesPerRow: number) {
+  const { transaction, context } = job.scope;
+  const { table, state } = transaction;
+  const schema = state.schema.fields;
+  const request = { files: fileSetOf(files, (await state.files(context)).matching), schema };
+  const columns = schema.filter(({ name }) => job.keys.some(([first]) => first === name));
+  const rows = await count(table, request, context);
+  const size = Math.max(Math.min(SAMPLE_ROWS, Math.floor(SORTED_BYTES / bytesPerRow)), 2);
+  const sample = await sampleOf(job, scan(table, { ...request, columns }, context), rows, size);
+  const isLeaf = ({ depth, rows }: Cell) =>
+    depth > cell.depth && (depth === cell.depth + CUTS_PER_PASS || rows * bytesPerRow <= CELL_BYTES);
+  const tree = new ZTree(sample, { ...cell, rows }, isLeaf);
+
+  const scratch = new FileWriter(transaction, 'scratch', context);
+  const keysOf = keyReader(job);
+  for await (const batch of joined(job.read(files))) await scratch.write(batch, tree.route(keysOf(batch)));
+  const parts = tree.leaves.map((leaf) => ({ cell: leaf, files: [] as DataFile[] }));
+  const { constants } = files[0];
+  for (const { path, size, lane } of await scratch.finish()) parts[lane].files.push({ path, size, constants });
+  return parts;
+}
+
+/** Takes the keys out of one batch after another. The last is the row's position among all of them. */
+function keyReader({ keys }: ZOrderJob): (batch: Batch) => Column[] {
+  let next = 0;
+  return (batch) => {
+    const positions = new Float64Array(batch.length);
+    for (let row = 0; row < positions.length; row++) positions[row] = next++;
+    return [...keys.map((path) => columnAt(batch, path)), fixedColumn(DOUBLE, positions)];
+  };
+}
+
+const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
+
+/** One row out of each stretch, at a place that keeps shifting, so that no period of the data is mistaken for all of it. */
+async function sampleOf(job: ZOrderJob, batches: Iterable<Batch> | AsyncIterable<Batch>, rows: number, size: number) {
+  const stretch = Math.max(Math.floor(rows / size), 1);
+  const positionOf = (pick: number) => Math.floor((pick + ((pick * GOLDEN_RATIO) % 1)) * stretch);
+  const keysOf = keyReader(job);
+  const parts: Batch[] = [];
+  let [start, pick] = [0, 0];
+  for await (const batch of batches) {
+    const chosen: number[] = [];
+    while (positionOf(pick) < start + batch.length) chosen.push(positionOf(pick++) - start);
+    const columns = keysOf(batch);
+    const fields = columns.map(({ type }) => field('key', type));
+    parts.push(takeBatch({ fields, columns, length: batch.length }, Uint32Array.from(chosen)));
+    start += batch.length;
+  }
+  return concatBatches(parts[0].fields, parts).columns;
+}
