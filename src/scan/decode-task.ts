@@ -3,7 +3,7 @@ import { pickRows, shiftRows } from '../columns/row-sets.ts';
 import { constantColumn } from '../columns/scalars.ts';
 import { flattenDeep, take } from '../columns/take.ts';
 import { type Expr, select } from '../expression/index.ts';
-import { LakeError, located } from '../model/errors.ts';
+import { hasCode, LakeError, located } from '../model/errors.ts';
 import type { Field, Scalar } from '../model/types.ts';
 import { canSkipRows, detach, type EncodedRowGroup, withDecoded } from '../parquet/decode.ts';
 import { decodedSize } from '../parquet/footer.ts';
@@ -47,7 +47,8 @@ export function runDecodeTask(task: DecodeTask): DecodeResult {
     try {
       return detach(task.coded ? column : flattenDeep(column));
     } catch (error) {
-      throw error instanceof RangeError ? located(task.file, tooLarge(error)) : error;
+      const outgrown = error instanceof RangeError || hasCode(error, 'LimitExceeded');
+      throw outgrown ? located(task.file, tooLarge(error)) : error;
     }
   };
 
@@ -94,7 +95,7 @@ function spanOf({ rows, rowCount }: DecodeTask, first: number) {
 }
 
 /** An array cannot be allocated, or the strings of a dictionary outgrow 32-bit offsets once each row has its own. */
-const tooLarge = (cause: RangeError) =>
+const tooLarge = (cause: Error) =>
   new LakeError(
     'LimitExceeded',
     'One of its row groups is too large to decode: a column takes over 2 GiB, or memory has run out. ' +

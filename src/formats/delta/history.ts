@@ -108,7 +108,7 @@ async function lastVersionUntil(reader: LogReader, latest: DeltaSnapshot, time: 
     else high = since - 1;
   }
   while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
+    const middle = Math.floor((low + high + 1) / 2);
     const commit = await reader.commit(middle);
     const committed = commit && (await timeOf(reader, latest, commit));
     if (commit && committed === undefined) {
