@@ -3,7 +3,7 @@ import { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writePa
 import type { Batch, Column } from '../columns/column.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { toArrowTable } from '../columns/to-arrow.ts';
-import { type Field, isNested, storedName } from '../model/types.ts';
+import { type Field, isFloating, isNested, storedName } from '../model/types.ts';
 import type { Bytes } from '../storage/store.ts';
 
 export type Codec = 'uncompressed' | 'snappy' | 'gzip' | 'lz4_raw' | 'zstd';
@@ -18,17 +18,29 @@ const COMPRESSION: Record<Codec, Compression> = {
 
 /** Writes batches as a Parquet file of one row group, under their fields' physical names and ids. */
 export function encodeParquet(fields: readonly Field[], batches: readonly Batch[], codec: Codec): Bytes {
+  // The encoder's bounds leave NaN out. Spark sorts it above every number and trusts them, so it would lose those rows.
+  const unbounded = fields.filter((_, i) => batches.some(({ columns }) => holdsNaN(columns[i])));
+  const statistics = (isOff: boolean) => (isOff ? EnabledStatistics.None : EnabledStatistics.Page);
   let properties = new WriterPropertiesBuilder()
     .setCompression(COMPRESSION[codec])
     .setMaxRowGroupSize(2 ** 31)
-    .setStatisticsEnabled(EnabledStatistics.Page);
+    // A nested leaf cannot be named to the encoder, so those all go by this default.
+    .setStatisticsEnabled(statistics(unbounded.some(({ type }) => isNested(type))));
   fields.forEach((field, i) => {
+    properties = properties.setColumnStatisticsEnabled(storedName(field), statistics(unbounded.includes(field)));
     if (batches.length > 0 && !isNested(field.type) && isMostlyDistinct(batches[0].columns[i])) {
       properties = properties.setColumnDictionaryEnabled(storedName(field), false);
     }
   });
   const table = Table.fromIPCStream(tableToIPC(toArrowTable(fields, batches, { stored: true }), 'stream'));
   return writeParquet(table, properties.build()) as Bytes;
+}
+
+/** Lists are passed over, as no engine skips by the bounds of their items. */
+function holdsNaN(column: Column): boolean {
+  if (column.layout === 'struct') return column.children.some(holdsNaN);
+  if (column.layout === 'dictionary') return holdsNaN(column.dictionary);
+  return column.layout === 'fixed' && isFloating(column.type) && (column.values as Float64Array).includes(Number.NaN);
 }
 
 const SAMPLE_SIZE = 1024;

@@ -64,8 +64,8 @@ function formatBound(type: DataType, value: Scalar, upper: boolean): string | un
     case 'float':
     case 'double':
       if (!Number.isFinite(value)) return undefined;
-      // Some engines order -0 below 0, so a zero bound takes the sign that covers both.
-      return value === 0 ? (upper ? '0.0' : '-0.0') : String(value);
+      // Some engines order -0 below 0, and Spark gives a bound as the answer to MIN or MAX.
+      return Object.is(value, -0) ? '-0.0' : String(value);
     case 'decimal':
       return formatDecimal(value as bigint, type.scale);
     case 'string':
