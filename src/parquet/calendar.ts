@@ -1,5 +1,7 @@
 import { isValid } from '../columns/bitmap.ts';
 import type { FixedColumn } from '../columns/column.ts';
+import { floorDivide, MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY } from '../columns/temporal.ts';
+import { zoneOffsetAt, zoneOffsetAtLocal } from '../columns/zones.ts';
 import { LakeError } from '../model/errors.ts';
 import type { DataType } from '../model/types.ts';
 import { type LeafNode, Physical } from './schema.ts';
@@ -30,8 +32,6 @@ export function needsRebase({ type, physical }: LeafNode, wanted: DataType, cale
 }
 
 const FIRST_GREGORIAN_DAY = -141427;
-const MILLIS_PER_DAY = 86_400_000;
-const MICROS_PER_DAY = 86_400_000_000n;
 /** Java's old zones begin in 1900. */
 const FIRST_ZONED_MICROS = -25567n * MICROS_PER_DAY;
 
@@ -64,30 +64,21 @@ function rebaseDays(days: number): number {
 }
 
 function microsRebaser(timeZone: string): (micros: bigint) => bigint {
-  const offsetAt = zoneOffsets(timeZone);
-  // Before 1900 the old zones use today's standard offset, which is the lesser of winter's and summer's.
-  const year = new Date().getUTCFullYear();
-  const standard = BigInt(Math.min(offsetAt(Date.UTC(year, 0)), offsetAt(Date.UTC(year, 6)))) * 1000n;
-  return (micros) => {
-    const local = micros + standard;
-    const time = ((local % MICROS_PER_DAY) + MICROS_PER_DAY) % MICROS_PER_DAY;
-    const days = rebaseDays(Number((local - time) / MICROS_PER_DAY));
-    const wall = days * MILLIS_PER_DAY + Number(time / 1000n);
-    return BigInt(days) * MICROS_PER_DAY + time - BigInt(offsetAt(wall - offsetAt(wall))) * 1000n;
-  };
-}
-
-/** A zone's offset from UTC at an instant, both in milliseconds. */
-function zoneOffsets(timeZone: string): (instant: number) => number {
-  let format: Intl.DateTimeFormat;
-  try {
-    format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  } catch (cause) {
-    throw new LakeError('Unsupported', `It holds timestamps before 1900 in the unknown zone "${timeZone}".`, { cause });
+  // Before 1900 the old zones use their latest standard offset, the least of a year. Spark froze them in a table,
+  // which agrees with the zones as they were in 2021.
+  const offsets = Array.from({ length: 12 }, (_, month) => zoneOffsetAt(timeZone, Date.UTC(2021, month) / 1000));
+  if (offsets.includes(undefined)) {
+    throw new LakeError('Unsupported', `It holds timestamps before 1900 in the unknown zone "${timeZone}".`);
   }
-  return (instant) => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] =
-      /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(instant)) ?? [];
-    return (sign === '-' ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+  const standard = BigInt(Math.min(...(offsets as number[]))) * MICROS_PER_SECOND;
+  return (micros) => {
+    const julian = micros + standard;
+    const day = floorDivide(julian, MICROS_PER_DAY);
+    const local = julian + (BigInt(rebaseDays(Number(day))) - day) * MICROS_PER_DAY;
+    const seconds = Number(floorDivide(local, MICROS_PER_SECOND));
+    // Of a time that the clocks showed twice, Spark takes the later.
+    const later = zoneOffsetAt(timeZone, seconds + SECONDS_PER_DAY) as number;
+    const offset = zoneOffsetAt(timeZone, seconds - later) === later ? later : zoneOffsetAtLocal(timeZone, seconds);
+    return local - BigInt(offset as number) * MICROS_PER_SECOND;
   };
 }
