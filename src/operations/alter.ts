@@ -17,6 +17,7 @@ import { fieldNamed } from '../model/names.ts';
 import { type DataType, type Field, storedName, typeName } from '../model/types.ts';
 import { overlaps } from './assignments.ts';
 import { checkedDefinition, resolvePath } from './definition.ts';
+import { describeAlteration } from './describe.ts';
 import { candidatesFor, search } from './hits.ts';
 import { conformAs, enforce, RowRules } from './row-rules.ts';
 import type { WriteScope } from './row-writer.ts';
@@ -24,73 +25,62 @@ import { editFields, withTypeOf } from './schema-edits.ts';
 
 const invalid = (message: string) => new LakeError('InvalidInput', message);
 
-/** Spark's name for each kind of change. A mixture is recorded as an update of the schema. */
-const OPERATIONS: Readonly<Record<keyof Alteration, string>> = {
-  addColumns: 'ADD COLUMNS',
-  renameColumns: 'RENAME COLUMN',
-  dropColumns: 'DROP COLUMNS',
-  widenColumns: 'CHANGE COLUMN',
-  nullable: 'CHANGE COLUMN',
-  defaults: 'CHANGE COLUMN',
-  comments: 'CHANGE COLUMN',
-  description: 'SET TBLPROPERTIES',
-  properties: 'SET TBLPROPERTIES',
-  constraints: 'ADD CONSTRAINT',
-  clusterBy: 'CLUSTER BY',
-};
-
-/** Each step is staged before the next is looked at, so that one call can drop a column and add another of its name. */
+/** Each kind of change is staged before the next, so that one call can drop a column and add another of its name. */
 export async function alter(scope: WriteScope, changes: Alteration): Promise<Summary> {
   const table = new Alterer(scope);
   const constraints = Object.entries(changes.constraints ?? {});
   const dropped = constraints.filter(([, sql]) => sql === null);
-  const checksBefore = scope.transaction.rules.checks;
-
-  if (dropped.length > 0) await table.redefine({ constraints: Object.fromEntries(dropped) });
-  for (const column of changes.dropColumns ?? []) await table.drop(column);
-  for (const [column, name] of Object.entries(changes.renameColumns ?? {})) await table.rename(column, name);
-  if (changes.addColumns !== undefined) await table.add(changes.addColumns);
-  for (const [column, type] of Object.entries(changes.widenColumns ?? {})) await table.widen(column, parseType(type));
-  for (const [column, text] of Object.entries(changes.comments ?? {}))
-    await table.annotate(column, ColumnKey.comment, text);
-  for (const [column, sql] of Object.entries(changes.defaults ?? {})) await table.setDefault(column, sql);
-  for (const [column, nullable] of Object.entries(changes.nullable ?? {})) await table.setNullable(column, nullable);
-  await table.configure(changes, Object.fromEntries(constraints.filter(([, sql]) => sql !== null)));
-  await table.verify(checksBefore);
-
-  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
-  const names = new Set(given.map(([kind]) => OPERATIONS[kind as keyof Alteration]));
-  const name = names.size === 1 ? [...names][0] : 'UPDATE SCHEMA';
-  const removes = name === 'ADD CONSTRAINT' && dropped.length === constraints.length;
-  return {
-    operation: removes ? 'DROP CONSTRAINT' : name,
-    parameters: Object.fromEntries(
-      given.map(([kind, value]) => [kind, typeof value === 'string' ? value : JSON.stringify(value)]),
-    ),
-    metrics: {},
+  const { state: before, rules } = scope.transaction;
+  const each = <T>(edits: Readonly<Record<string, T>> = {}, edit: (column: string, value: T) => void) => {
+    for (const [column, value] of Object.entries(edits)) edit(column, value);
+    return table.stage();
   };
+
+  if (dropped.length > 0) table.redefine({ constraints: Object.fromEntries(dropped) });
+  await table.stage();
+  for (const column of changes.dropColumns ?? []) table.drop(column);
+  await table.stage();
+  await each(changes.renameColumns, (column, name) => table.rename(column, name));
+  if (changes.addColumns !== undefined) table.add(changes.addColumns);
+  await table.stage();
+  await each(changes.widenColumns, (column, type) => table.widen(column, parseType(type)));
+  await each(changes.comments, (column, text) => table.annotate(column, ColumnKey.comment, text));
+  await each(changes.defaults, (column, sql) => table.setDefault(column, sql));
+  // A default that cannot be evaluated would refuse every later write.
+  if (changes.defaults) new RowRules(scope.transaction);
+  await each(changes.nullable, (column, nullable) => table.setNullable(column, nullable));
+  table.configure(changes, Object.fromEntries(constraints.filter(([, sql]) => sql !== null)));
+  await table.stage();
+  await table.verify(rules.checks);
+  return { ...describeAlteration(changes, before, scope.transaction.state), metrics: {} };
 }
 
 class Alterer {
   readonly #scope: WriteScope;
   /** The columns in which something has become NOT NULL. */
   readonly #tightened = new Set<string>();
+  /** The edits since the last staging, which costs too much to do for each of a thousand columns. */
+  #draft?: NewDefinition;
 
   constructor(scope: WriteScope) {
     this.#scope = scope;
   }
 
-  get #state() {
-    return this.#scope.transaction.state;
+  get #state(): NewDefinition {
+    return this.#draft ?? this.#scope.transaction.state;
   }
 
   get #fields(): readonly Field[] {
     return this.#state.schema.fields;
   }
 
-  redefine(changes: Partial<NewDefinition>): Promise<void> {
-    const { transaction, context } = this.#scope;
-    return transaction.redefine(checkedDefinition({ ...this.#state, ...changes }), false, context);
+  redefine(changes: Partial<NewDefinition>): void {
+    this.#draft = checkedDefinition({ ...this.#state, ...changes });
+  }
+
+  async stage(): Promise<void> {
+    if (this.#draft) await this.#scope.transaction.redefine(this.#draft, false, this.#scope.context);
+    this.#draft = undefined;
   }
 
   /** Replaces a field with none or one, and passes the path to it as the schema spells it. */
@@ -106,10 +96,10 @@ class Alterer {
       path = [...parents, found.name];
       return siblings.flatMap((field) => (field === found ? replace(field, path) : field));
     });
-    return this.redefine({ schema: { fields }, ...also?.(path) });
+    this.redefine({ schema: { fields }, ...also?.(path) });
   }
 
-  async add(ddl: string): Promise<void> {
+  add(ddl: string): void {
     let fields = this.#fields;
     for (const { parents, field } of parseNewColumns(ddl)) {
       const isComputed = Object.keys(field.metadata ?? {}).some((key) => key !== ColumnKey.comment);
@@ -120,11 +110,11 @@ class Alterer {
       }
       fields = editFields(fields, parents, (siblings) => [...siblings, field]);
     }
-    await this.redefine({ schema: { fields } });
+    this.redefine({ schema: { fields } });
   }
 
-  drop(column: string): Promise<void> {
-    return this.#edit(column, (_, path) => {
+  drop(column: string): void {
+    this.#edit(column, (_, path) => {
       const layout = [...this.#state.partitionBy.map((name) => [name]), ...(this.#state.clusterBy ?? [])];
       if (layout.some((other) => overlaps(other, path)))
         throw invalid(`"${column}" cannot be dropped, as the table is laid out by it.`);
@@ -133,10 +123,10 @@ class Alterer {
     });
   }
 
-  rename(column: string, name: string): Promise<void> {
+  rename(column: string, name: string): void {
     const follow = (path: readonly string[], other: readonly string[]) =>
       other.length >= path.length && overlaps(path, other) ? other.with(path.length - 1, name) : other;
-    return this.#edit(
+    this.#edit(
       column,
       (field, path) => {
         this.#checkUnreferenced(path, 'renamed');
@@ -149,8 +139,8 @@ class Alterer {
     );
   }
 
-  widen(column: string, type: DataType): Promise<void> {
-    return this.#edit(column, (field, path) => {
+  widen(column: string, type: DataType): void {
+    this.#edit(column, (field, path) => {
       this.#checkUnreferenced(path, 'widened');
       const isGenerated = field.metadata?.[ColumnKey.generation] !== undefined;
       // A float partition value is kept as its shortest text, which names another number as a double.
@@ -161,26 +151,25 @@ class Alterer {
     });
   }
 
-  annotate(column: string, key: string, value: string | null): Promise<void> {
-    return this.#edit(column, (field) => [{ ...field, metadata: { ...field.metadata, [key]: value ?? undefined } }]);
+  annotate(column: string, key: string, value: string | null): void {
+    this.#edit(column, (field) => [{ ...field, metadata: { ...field.metadata, [key]: value ?? undefined } }]);
   }
 
-  async setDefault(column: string, sql: string | null): Promise<void> {
+  setDefault(column: string, sql: string | null): void {
     const { name } = fieldNamed(this.#fields, column);
     const kind = this.#scope.transaction.rules.computed.get(name)?.kind ?? 'default';
     if (kind !== 'default') throw invalid(`"${name}" is filled by the table already, so it cannot have a default.`);
-    await this.annotate(name, ColumnKey.default, sql);
-    new RowRules(this.#scope.transaction);
+    this.annotate(name, ColumnKey.default, sql);
   }
 
-  setNullable(column: string, nullable: boolean): Promise<void> {
-    return this.#edit(column, (field, path) => {
+  setNullable(column: string, nullable: boolean): void {
+    this.#edit(column, (field, path) => {
       if (field.nullable && !nullable) this.#tightened.add(path[0]);
       return [{ ...field, nullable }];
     });
   }
 
-  async configure({ properties, description, clusterBy }: Alteration, constraints: NewDefinition['constraints']) {
+  configure({ properties, description, clusterBy }: Alteration, constraints: NewDefinition['constraints']) {
     if (
       [properties, description, clusterBy].every((value) => value === undefined) &&
       Object.keys(constraints ?? {}).length === 0
@@ -190,7 +179,7 @@ class Alterer {
     const paths = clusterBy?.map((text) =>
       resolvePath(this.#fields, parsePath(text, this.#fields)).map(({ name }) => name),
     );
-    await this.redefine({
+    this.redefine({
       properties: Object.fromEntries(merged.map(([name, value]) => [name, String(value)])),
       description: description === undefined ? this.#state.description : (description ?? undefined),
       clusterBy: paths ?? this.#state.clusterBy,

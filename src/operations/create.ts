@@ -5,7 +5,7 @@ import type { Schema } from '../model/types.ts';
 import { insertRows, outputMetrics } from './append.ts';
 import { checkedDefinition } from './definition.ts';
 import { RowRules } from './row-rules.ts';
-import type { WriteScope } from './row-writer.ts';
+import { totalOf, type WriteScope } from './row-writer.ts';
 import { mergeFields } from './schema-merge.ts';
 
 export interface CreateRequest extends Omit<NewDefinition, 'schema' | 'clusterBy'> {
@@ -27,13 +27,14 @@ export async function define({ schema, clusterBy, ...rest }: CreateRequest, rows
   return { definition, source: first && rows ? withFirst(first, rows) : rows };
 }
 
-/** Gives a table another definition and no rows. */
-export async function redefineEmpty({ transaction, context }: WriteScope, definition: NewDefinition): Promise<void> {
+/** Gives a table another definition and no rows. Resolves to the metrics of what it removed. */
+export async function redefineEmpty({ transaction, context }: WriteScope, definition: NewDefinition) {
   const files = await transaction.state.files(context);
   const removed = Array.from({ length: files.length }, (_, index) => files.at(index));
   transaction.dependOn(undefined, removed);
   await transaction.stage({ removed }, context);
   await transaction.redefine(definition, true, context);
+  return { numRemovedFiles: removed.length, numRemovedBytes: totalOf(removed, ({ size }) => size ?? 0) };
 }
 
 /** Writes the first rows of a table that has just been defined, so that they are in the same commit. */

@@ -25,6 +25,7 @@ import { ROW_ID_COLUMN, ROW_VERSION_COLUMN } from './write-rules.ts';
 
 const MAPPING_MODE = 'delta.columnMapping.mode';
 const LAST_COLUMN_ID = 'delta.columnMapping.maxColumnId';
+const CHANGE_FEED = 'delta.enableChangeDataFeed';
 const FEATURE_PREFIX = 'delta.feature.';
 
 /** What writers keep in the properties for themselves. It outlives any definition. */
@@ -56,6 +57,7 @@ export function definitionActions(
     properties[LAST_COLUMN_ID] = String(mapped.lastId);
   }
   features.push(...featuresForProperties(properties), ...featuresForFields(fields));
+  if (properties[CHANGE_FEED]?.toLowerCase() === 'true') checkFeedColumns(fields);
   if (features.includes('rowTracking')) {
     features.push('domainMetadata');
     properties[ROW_ID_COLUMN] ??= `_row-id-col-${crypto.randomUUID()}`;
@@ -145,6 +147,15 @@ function checkMappingChange(from: string, to: string): void {
   throw new LakeError(
     'Unsupported',
     `Column mapping cannot change from "${from}" to "${to}", as the table's files would have to be rewritten.`,
+  );
+}
+
+function checkFeedColumns(fields: readonly Field[]): void {
+  const taken = ['_change_type', '_commit_version', '_commit_timestamp'].find((name) => indexOfName(fields, name) >= 0);
+  if (taken === undefined) return;
+  throw new LakeError(
+    'InvalidInput',
+    `The change data feed has a column "${taken}" of its own. Rename the table's, or turn ${CHANGE_FEED} off.`,
   );
 }
 
