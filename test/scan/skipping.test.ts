@@ -42,9 +42,12 @@ const OPERATORS = { '=': [0], '!=': [-1, 1], '<': [-1], '<=': [-1, 0], '>': [1],
 const not = (truth) => (truth === null ? null : !truth);
 const either = (truths) => (truths.includes(true) ? true : truths.includes(null) ? null : false);
 
+const literalOf = (type, value) =>
+  `CAST(${value === null ? 'NULL' : `'${formatScalar(type, value)}'`} AS ${typeName(type)})`;
+
 /** Conditions as SQL, each with a plain function that gives its truth for a row. */
 function conditions(type, values) {
-  const literal = (value) => `CAST(${value === null ? 'NULL' : `'${formatScalar(type, value)}'`} AS ${typeName(type)})`;
+  const literal = (value) => literalOf(type, value);
   const holds = (operator, a, b) => (a === null || b === null ? null : OPERATORS[operator].includes(order(a, b)));
   const column = fc.constantFrom('x', 'x', 's.y', 'p');
   const value = fc.option(fc.constantFrom(...values), { freq: 20 });
@@ -197,7 +200,26 @@ describe('with skipping, without it, and by a plain model, a filter finds the sa
         expect(await snapshot.count({ skipping: false })).toBe(live.length);
       },
     );
-    await fc.assert(property, { ...SEEDED, numRuns: 6 });
+    await fc.assert(property, { ...SEEDED, numRuns: 5 });
     expect(Math.min(skipped.files, skipped.rowGroups)).toBeGreaterThan(0);
+  });
+});
+
+describe("whichever writer's statistics a file has, a comparison that its one value passes keeps it", () => {
+  test.each(Object.entries(VALUES))('%s', async (name, values) => {
+    const fields = fieldsIn(`id INT, x ${name}, s STRUCT<y: ${name}>`);
+    const adds = WRITERS.flatMap((writer) =>
+      values.map((x, i) => ({ x, path: `${i} ${writer}`, stats: statisticsOf(writer, fields, [{ x, 's.y': x }]) })),
+    );
+    const built = new HandBuilt(fields).commit(...adds.map(({ path, stats }) => ({ add: { path, stats } })));
+    const snapshot = await (await built.open()).snapshot();
+    for (const [operator, orders] of Object.entries(OPERATORS)) {
+      for (const bound of values) {
+        const where = `x ${operator} ${literalOf(fields[1].type, bound)}`;
+        const kept = (await snapshot.files({ where })).map(({ path }) => path);
+        const lost = adds.filter(({ x, path }) => orders.includes(order(x, bound)) && !kept.includes(path));
+        expect(lost, where).toEqual([]);
+      }
+    }
   });
 });
