@@ -8,7 +8,7 @@ import { insertRows, outputMetrics } from './append.ts';
 import { type CreateRequest, define, redefineEmpty } from './create.ts';
 import { checkedDefinition } from './definition.ts';
 import { deleteRows } from './delete.ts';
-import { describeSql, predicateParameter } from './describe.ts';
+import { describeSql } from './describe.ts';
 import type { WriteScope } from './row-writer.ts';
 
 export interface Overwrite {
@@ -23,21 +23,24 @@ export async function overwrite(scope: WriteScope, source: RowSource, options: O
   const { where, redefine } = options;
   const metrics = redefine ? await replaceSchema(scope, source, redefine) : await replaceRows(scope, source, options);
   const partitionBy = JSON.stringify(scope.transaction.state.partitionBy);
-  const parameters = { mode: 'Overwrite', partitionBy, ...(where && { predicate: predicateParameter(where) }) };
+  const parameters = { mode: 'Overwrite', partitionBy, ...(where && { predicate: describeSql(where) }) };
   return { operation: 'WRITE', parameters, metrics };
 }
 
 async function replaceRows(scope: WriteScope, source: RowSource, { where, mergeSchema }: Overwrite) {
   const condition = where && bindPredicate(where, scope.transaction.state.schema.fields);
   const required = where && { name: `the overwrite's \`where\` (${describeSql(where)})`, sql: where };
-  const { numAddedFiles, numAddedBytes, ...deleted } = await deleteRows(scope, condition);
+  const deleted = await deleteRows(scope, condition);
   const shared = scope.shared || deleted.numAddedChangeFiles > 0;
   const inserted = outputMetrics(await insertRows({ ...scope, shared }, source, { mergeSchema, required }));
+  const { numRemovedFiles, numRemovedBytes, numDeletedRows, numCopiedRows, numAddedChangeFiles } = deleted;
   return {
-    ...deleted,
-    numFiles: inserted.numFiles + numAddedFiles,
-    numOutputRows: inserted.numOutputRows + deleted.numCopiedRows,
-    numOutputBytes: inserted.numOutputBytes + numAddedBytes,
+    numRemovedFiles,
+    numRemovedBytes,
+    ...(where && { numDeletedRows, numCopiedRows, numAddedChangeFiles }),
+    numFiles: inserted.numFiles + deleted.numAddedFiles,
+    numOutputRows: inserted.numOutputRows + numCopiedRows,
+    numOutputBytes: inserted.numOutputBytes + deleted.numAddedBytes,
   };
 }
 
@@ -62,6 +65,6 @@ async function replaceSchema(scope: WriteScope, rows: RowSource, wanted: NonNull
     'clustered',
     'First change `clusterBy` with `alter`.',
   );
-  await redefineEmpty(scope, checkedDefinition({ ...definition, partitionBy, clusterBy }));
-  return outputMetrics(await insertRows(scope, source, {}));
+  const removed = await redefineEmpty(scope, checkedDefinition({ ...definition, partitionBy, clusterBy }));
+  return { ...removed, ...outputMetrics(await insertRows(scope, source, {})) };
 }

@@ -155,6 +155,7 @@ describe('overwrite', () => {
     const { version } = await table.overwrite([{ id: 9, name: 'nine' }], { where: 'id BETWEEN 9 AND 10' });
     expect(await changesIn(table, version)).toEqual(['delete 10 n10', 'delete 9 n9', 'insert 9 nine']);
     expect(await table.count()).toBe(19);
+    expect((await table.history())[0].operationParameters.predicate).toBe('id BETWEEN 9 AND 10');
   });
 
   it('refuses a row outside `where`', async () => {
