@@ -38,10 +38,22 @@ export function checkConflict(store: Store, intent: Intent, winner: Commit): voi
   );
 }
 
+function writeSetOf(actions: readonly Action[]) {
+  return {
+    touched: new Set(actions.flatMap(({ remove, add }) => (remove ?? add)?.path ?? []).map(decodePath)),
+    domains: new Set(actions.map(({ domainMetadata }) => domainMetadata?.domain)),
+    apps: new Set(actions.map(({ txn }) => txn?.appId)),
+    redefines: actions.some(({ metaData }) => metaData),
+  };
+}
+
+/** A large transaction may be checked against many commits. */
+const writeSets = new WeakMap<readonly Action[], ReturnType<typeof writeSetOf>>();
+
 function conflictWith(store: Store, { actions, reads, isolation }: Intent, winner: Commit): string | undefined {
-  const touched = new Set(actions.flatMap(({ remove, add }) => (remove ?? add)?.path ?? []).map(decodePath));
-  const domains = new Set(actions.map(({ domainMetadata }) => domainMetadata?.domain));
-  const apps = new Set(actions.map(({ txn }) => txn?.appId));
+  const writes = writeSets.get(actions) ?? writeSetOf(actions);
+  writeSets.set(actions, writes);
+  const { touched, domains, apps, redefines } = writes;
   for (const { protocol, metaData, remove, domainMetadata, txn } of winner.actions) {
     if (protocol) return "changed the table's protocol";
     if (metaData) return "changed the table's schema or properties";
@@ -55,7 +67,6 @@ function conflictWith(store: Store, { actions, reads, isolation }: Intent, winne
   }
 
   // A write that depends on no rows can be ordered after this one, unless this one changes what such rows must satisfy.
-  const redefines = actions.some(({ metaData }) => metaData);
   if (isolation === 'SnapshotIsolation' && !redefines) return undefined;
   if (isolation === 'WriteSerializable' && !redefines && isBlindAppend(winner)) return undefined;
   const adds = AddTable.of(addsWithNewRows(winner, redefines));
