@@ -4,9 +4,12 @@ import type { Helper } from '../src/engine/helper.ts';
 import { LakeError, messageOf } from '../src/model/errors.ts';
 import { openStore } from '../src/storage/open.ts';
 
+/** Long enough for a slow link, and still an end to a download that has stalled. */
+const DOWNLOAD_MILLIS = 300_000;
+
 async function compile(url: string): Promise<WebAssembly.Module> {
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MILLIS) });
     if (!response.ok) throw new Error(`status ${response.status}`);
     return await WebAssembly.compile(await response.arrayBuffer());
   } catch (cause) {

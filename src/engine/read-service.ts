@@ -152,13 +152,14 @@ export class ReadService {
       }
       await advance(0);
     }
+    const context = { ...call, onEmpty: () => advance(0) };
     if (changes) {
       const { log } = this.handles.get(from as Handle<OpenTable>);
       const feed = await log.changes(changes.from, changes.to, call);
       const request = bindQuery(query, changeFields(feed.state.schema.fields));
-      return { fields: request.columns, batches: reported(scanChanges(log.table, feed, request, call)) };
+      return { fields: request.columns, batches: reported(scanChanges(log.table, feed, request, context)) };
     }
     const { table, request } = await this.#plan(from, query, call);
-    return { fields: request.columns, batches: reported(scan(table, request, call)) };
+    return { fields: request.columns, batches: reported(scan(table, request, context)) };
   }
 }

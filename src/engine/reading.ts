@@ -71,7 +71,7 @@ export async function gather(
     if (total > budget) {
       throw new LakeError(
         'LimitExceeded',
-        `The result is larger than ${Math.round(budget / 2 ** 20)} MiB. Take it in batches with \`stream\`, ` +
+        `The result is larger than ${budget.toLocaleString('en-US')} bytes. Take it in batches with \`stream\`, ` +
           'narrow it with `columns`, `where` or `limit`, or raise `maxResultBytes`.',
       );
     }

@@ -36,6 +36,8 @@ export interface Tally {
 
 export interface ScanContext extends Context {
   readonly tally?: Tally;
+  /** Told of a row group that gave no rows, which is progress all the same. */
+  readonly onEmpty?: () => Promise<void>;
 }
 
 export const emptyTally = (): Tally => ({
@@ -111,7 +113,10 @@ export async function* scan(
     if (step.reader !== current) tally.filesRead++;
     current = step.reader;
     tally.rowGroupsRead++;
-    if (result === undefined) continue;
+    if (result === undefined) {
+      await context.onEmpty?.();
+      continue;
+    }
     const batch = result.batch.length > wanted ? sliceBatch(result.batch, 0, wanted) : result.batch;
     const { firstRow } = step.group;
     const positions = () =>

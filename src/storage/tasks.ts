@@ -1,36 +1,9 @@
-const abortHandlers = new WeakMap<AbortSignal, Set<() => void>>();
-
-/**
- * Calls `handler` on an abort, until the function that it returns is called. All handlers of a signal share one
- * listener: a query has thousands of reads, and Node warns of a leak from the eleventh.
- */
-export function onAbort(signal: AbortSignal | undefined, handler: () => void): () => void {
-  if (signal === undefined) return () => {};
-  if (signal.aborted) handler();
-  const handlers = abortHandlers.get(signal) ?? new Set();
-  if (!abortHandlers.has(signal)) {
-    abortHandlers.set(signal, handlers);
-    signal.addEventListener('abort', () => {
-      for (const each of handlers) each();
-    });
-  }
-  handlers.add(handler);
-  return () => handlers.delete(handler);
-}
-
-/** Stops waiting for `promise` on an abort, and rejects with the signal's reason. */
-export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (signal === undefined) return promise;
-  return new Promise((resolve, reject) => {
-    const stopListening = onAbort(signal, () => reject(signal.reason));
-    promise.then(resolve, reject).finally(stopListening);
-  });
-}
+import { onAbort, unlessAborted } from '../model/concurrency.ts';
 
 export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
-    await abortable(new Promise((resolve) => (timer = setTimeout(resolve, milliseconds))), signal);
+    await unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, milliseconds))), signal);
   } finally {
     clearTimeout(timer);
   }

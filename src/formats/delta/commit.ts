@@ -1,15 +1,17 @@
 import type { Context } from '../../model/context.ts';
-import { LakeError } from '../../model/errors.ts';
+import { hasCode, LakeError } from '../../model/errors.ts';
 import { type CommitOptions, isApplied } from '../../model/options.ts';
 import type { StoreWriter } from '../../storage/store.ts';
 import type { Summary } from '../transaction.ts';
 import type { Action, CommitInfo } from './actions.ts';
+import type { Commit } from './commit-file.ts';
 import { checkConflict, type Intent } from './conflicts.ts';
 import { hasInCommitTimestamps, IN_COMMIT_SINCE_TIME, IN_COMMIT_SINCE_VERSION } from './history.ts';
 import { formatJson } from './json.ts';
 import type { Layout } from './layout.ts';
 import type { DeltaLog } from './log.ts';
 import { commitPath } from './log-files.ts';
+import type { LogReader } from './log-reader.ts';
 import { assignRowIds, assignsRowIds } from './row-tracking.ts';
 import type { DeltaSnapshot } from './snapshot.ts';
 
@@ -50,17 +52,9 @@ export async function commitProposal(
     if (previous) {
       const reader = log.reader(context);
       const latest = await log.latest(reader);
-      if (latest.id !== previous.id || (await reader.commit(previous.version))?.text !== previous.commit?.text) {
-        throw new LakeError(
-          'Conflict',
-          `${location} was made anew, or its log was cleaned past version ${previous.version}, during this write. ` +
-            'Nothing was changed; run the write again.',
-        );
-      }
+      const winners = await commitsSince(reader, previous, latest);
       if (txn && isApplied(txn, latest.appVersion(txn.appId))) return { version: latest.version };
-      for (const winner of await reader.commits(previous.version + 1, latest.version)) {
-        checkConflict(log.table.store, proposal, winner);
-      }
+      for (const winner of winners) checkConflict(log.table.store, proposal, winner);
       previous = latest;
     }
     const version = previous ? previous.version + 1 : 0;
@@ -74,6 +68,22 @@ export async function commitProposal(
   throw new LakeError(
     'Conflict',
     `Other writers won ${MAX_ATTEMPTS} commits of ${location} in a row. Try again later.`,
+  );
+}
+
+/** What others have committed. Where that can no longer be seen, a conflict cannot be ruled out. */
+async function commitsSince(reader: LogReader, base: DeltaSnapshot, latest: DeltaSnapshot): Promise<Commit[]> {
+  try {
+    const unchanged = latest.id === base.id && (await reader.commit(base.version))?.text === base.commit?.text;
+    if (unchanged) return await reader.commits(base.version + 1, latest.version);
+  } catch (error) {
+    // The latest version has been read, so a missing commit lies before its checkpoint and was cleaned away.
+    if (!hasCode(error, 'CorruptTable')) throw error;
+  }
+  throw new LakeError(
+    'Conflict',
+    `${reader.store.location} was made anew, or its log was cleaned past version ${base.version}, during this write. ` +
+      'Nothing was changed; run the write again.',
   );
 }
 

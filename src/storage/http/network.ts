@@ -1,6 +1,7 @@
+import { onAbort, unlessAborted } from '../../model/concurrency.ts';
 import { LakeError } from '../../model/errors.ts';
 import type { AccessOptions } from '../../model/location.ts';
-import { abortable, Limiter, onAbort, sleep } from '../tasks.ts';
+import { Limiter, sleep } from '../tasks.ts';
 import { exchange, type HttpRequest, type Reply } from './exchange.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -67,7 +68,7 @@ export class Network {
       watch.progress();
     };
     try {
-      return await abortable(exchange(request, controller.signal, onProgress), controller.signal);
+      return await unlessAborted(exchange(request, controller.signal, onProgress), controller.signal);
     } catch (error) {
       request.signal?.throwIfAborted();
       if (error instanceof LakeError) throw error;

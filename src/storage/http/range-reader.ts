@@ -1,8 +1,8 @@
+import { unlessAborted } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
 import { checkRange } from '../bytes.ts';
 import { checkPath } from '../paths.ts';
 import type { ByteRange, Bytes, ReadRequest } from '../store.ts';
-import { abortable } from '../tasks.ts';
 import { type Call, isHtml, type Reply } from './exchange.ts';
 import { Fault } from './network.ts';
 import { WholeFiles } from './whole-files.ts';
@@ -72,7 +72,7 @@ export class RangeReader {
 
   async #readWhole(path: string, context: Context): Promise<Bytes | undefined> {
     for (let shared = this.#wholeFiles.get(path); shared; shared = this.#wholeFiles.get(path)) {
-      const bytes = await abortable(shared, context.signal);
+      const bytes = await unlessAborted(shared, context.signal);
       if (bytes) return bytes;
     }
     const download = this.#get(path, context).then((reply) => reply?.body);

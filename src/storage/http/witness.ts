@@ -1,5 +1,5 @@
+import { unlessAborted } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
-import { abortable } from '../tasks.ts';
 import { type Call, isContent, isHtml, type Reply } from './exchange.ts';
 import { FIRST_BYTE } from './range-reader.ts';
 
@@ -65,7 +65,7 @@ export class Witness {
    */
   async #servesAfter(servedBefore: number, { signal, meter }: Context): Promise<boolean> {
     while (this.#served === servedBefore) {
-      if (this.#unanswered > 0) await abortable(new Promise<void>((wake) => this.#waiting.push(wake)), signal);
+      if (this.#unanswered > 0) await unlessAborted(new Promise<void>((wake) => this.#waiting.push(wake)), signal);
       else if (this.#known.length === 0) return false;
       else await this.get(this.#known[0], { signal, meter, range: FIRST_BYTE, wantsBody: () => false });
     }

@@ -92,7 +92,7 @@ describe.each(STORES)('$store', ({ options }) => {
         yield { id: 99 };
       }
       await expect(table.append(rows())).rejects.toMatchObject({
-        code: expect.stringMatching(/Conflict|CorruptTable/),
+        code: 'Conflict',
       });
       expect(() => built.read(logFile(2))).toThrow('ENOENT');
       expect(await idsIn(table)).toEqual(upTo(7));
