@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
@@ -9,7 +9,10 @@ import { promisify } from 'node:util';
 export const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
 
 const MINIO = 'minio-server=2025.01.20.14.49.07';
-const PYTHON_PACKAGES = ['deltalake==1.8.0', 'pyarrow==27.0.0', 'numpy==2.4.6'];
+const PYARROW = 'pyarrow==27.0.0';
+const PYTHON_PACKAGES = ['deltalake==1.8.0', PYARROW, 'numpy==2.4.6'];
+const SPARK = '4.2';
+const DELTA = '4.4.1';
 
 /** Runs a program to its end and resolves to what it printed. A failure carries both of its outputs. */
 export async function run(program: string, args: readonly string[], options?: { cwd?: string }): Promise<string> {
@@ -49,11 +52,28 @@ export async function minioBinary(): Promise<string> {
   return join(prefix, 'bin', 'minio');
 }
 
-/** The path of a Python that has delta-rs, pyarrow and numpy, installed from PyPI on first use. */
-export async function python(): Promise<string> {
-  const venv = await cached(`python ${PYTHON_PACKAGES.join(' ')}`, async (folder) => {
+async function pythonWith(packages: readonly string[]): Promise<string> {
+  const venv = await cached(`python ${packages.join(' ')}`, async (folder) => {
     await run('python3', ['-m', 'venv', folder]);
-    await run(join(folder, 'bin', 'python'), ['-m', 'pip', 'install', '--no-compile', ...PYTHON_PACKAGES]);
+    await run(join(folder, 'bin', 'python'), ['-m', 'pip', 'install', '--no-compile', ...packages]);
   });
   return join(venv, 'bin', 'python');
+}
+
+/** The path of a Python that has delta-rs, pyarrow and numpy, installed from PyPI on first use. */
+export const python = (): Promise<string> => pythonWith(PYTHON_PACKAGES);
+
+/** A Python that has Spark, and the class path of Delta for it. They come from PyPI and Maven Central on first use. */
+export async function sparkWithDelta(): Promise<{ python: string; classPath: string }> {
+  const python = await pythonWith([`pyspark==${SPARK}.0`, `delta-spark==${DELTA}`, PYARROW]);
+  const artifact = ['io.delta', `delta-spark_${SPARK}_2.13`, DELTA];
+  const jars = await cached(artifact.join(' '), async (folder) => {
+    // Spark brings Ivy along, so there is no need for Maven.
+    const home = await run(python, ['-c', 'import pyspark; print(*pyspark.__path__)']);
+    const ivy = ['-cp', join(home.trim(), 'jars', '*'), `-Divy.home=${folder}-ivy`, 'org.apache.ivy.Main'];
+    const pattern = join(folder, '[organisation]', '[artifact].[ext]');
+    await run('java', [...ivy, '-dependency', ...artifact, '-confs', 'default', '-retrieve', pattern]);
+  });
+  // Spark has its own, newer copies of Delta's other dependencies.
+  return { python, classPath: ['io.delta', 'io.unitycatalog'].map((group) => join(jars, group, '*')).join(delimiter) };
 }
