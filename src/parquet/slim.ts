@@ -2,6 +2,7 @@ import * as arrow from 'apache-arrow';
 import type { ThriftFields } from '../codecs/thrift.ts';
 import type { FetchedChunk, FetchedChunks } from './file.ts';
 import { FileBuilder } from './file-builder.ts';
+import { withoutHadoopLz4 } from './hadoop-lz4.ts';
 import { leavesOf, type Projection, presentChildren } from './projection.ts';
 import { Converted, type LeafNode, Physical, Repetition } from './schema.ts';
 
@@ -15,7 +16,7 @@ export function slimFile(projections: readonly Projection[], chunks: FetchedChun
   const leaves = projections.flatMap(leavesOf);
   const file = new FileBuilder();
   const columns = leaves.map((leaf): ThriftFields => {
-    const { bytes, codec, valueCount, uncompressedSize } = chunks.get(leaf.column) as FetchedChunk;
+    const { bytes, codec, valueCount, uncompressedSize } = withoutHadoopLz4(chunks.get(leaf.column) as FetchedChunk);
     const offset = file.append(bytes);
     const sizes = { 5: BigInt(valueCount), 6: BigInt(uncompressedSize), 7: BigInt(bytes.length) };
     // The decoder reads pages in order from this offset, and recognises a dictionary page when it meets one.
