@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { EnvironmentOptions, Plugin, Rolldown, ViteBuilder } from 'vite';
 import { defineConfig } from 'vitest/config';
+import type { ChunkName } from './src/assets.ts';
+import { link } from './worker/link.ts';
 
 interface Bundle {
   readonly entry: string;
@@ -10,25 +13,43 @@ interface Bundle {
   readonly platform: 'browser' | 'node';
   /** Loaded as it is and not through the consumer's bundler, so it is minified and brings its own apache-arrow. */
   readonly selfContained?: true;
+  /** The folders that load on first use, each as `lakelet-<name>.js`. Without this they are part of the one file. */
+  readonly chunks?: Readonly<Record<ChunkName, string>>;
 }
+
+const CHUNKS = {
+  sql: 'src/sql',
+  import: 'src/transfer/import',
+  export: 'src/transfer/export',
+  publish: 'src/transfer/publish',
+};
 
 const BUNDLES: Readonly<Record<string, Bundle>> = {
   browser: { entry: 'src/index.ts', file: 'lakelet.js', platform: 'browser' },
   standalone: { entry: 'src/standalone.ts', file: 'lakelet-standalone.js', platform: 'browser', selfContained: true },
-  engine: { entry: 'worker/engine.ts', file: 'lakelet-engine.js', platform: 'browser', selfContained: true },
+  engine: {
+    entry: 'worker/engine.ts',
+    file: 'lakelet-engine.js',
+    platform: 'browser',
+    selfContained: true,
+    chunks: CHUNKS,
+  },
   helper: { entry: 'worker/helper.ts', file: 'lakelet-helper.js', platform: 'browser', selfContained: true },
   node: { entry: 'src/node/index.ts', file: 'lakelet-node.js', platform: 'node' },
   nodeHelper: { entry: 'worker/node-helper.ts', file: 'lakelet-node-helper.js', platform: 'node', selfContained: true },
+  ...(existsSync('src/node/cli/main.ts') && {
+    cli: { entry: 'src/node/cli/main.ts', file: 'lakelet-cli.js', platform: 'node' },
+  }),
 };
 
 const DIST = join(import.meta.dirname, 'dist');
 const WASM = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm');
 
-function environment({ entry, platform, selfContained }: Bundle, mode: string): EnvironmentOptions {
+function environment({ entry, platform, selfContained, chunks }: Bundle, mode: string): EnvironmentOptions {
   return {
     // In a client environment Vite would inline each `new URL(…)`, which has to reach the consumer's bundler as written.
     consumer: 'server',
-    resolve: { noExternal: true, conditions: ['module', platform], mainFields: ['module', 'main'] },
+    resolve: { noExternal: true, conditions: ['module', platform], mainFields: [platform, 'module', 'main'] },
     build: {
       target: 'es2023',
       write: false,
@@ -36,7 +57,13 @@ function environment({ entry, platform, selfContained }: Bundle, mode: string): 
         input: entry,
         platform,
         external: selfContained ? [] : ['apache-arrow'],
-        output: { codeSplitting: false, minify: selfContained && mode === 'production' ? true : 'dce-only' },
+        preserveEntrySignatures: 'allow-extension',
+        output: {
+          codeSplitting: chunks !== undefined,
+          entryFileNames: '[name]-[hash].js',
+          chunkFileNames: '[name]-[hash].js',
+          minify: selfContained && mode === 'production' ? true : 'dce-only',
+        },
       },
     },
   };
@@ -67,21 +94,25 @@ async function notices(modules: readonly string[]): Promise<string> {
 /** Replaces a file of dist/ by a rename, so that a page or test that reads it meanwhile never sees half of it. */
 async function emit(file: string, content: string | Uint8Array): Promise<void> {
   const draft = join(DIST, `.${process.pid}-${file}`);
-  await writeFile(draft, content);
+  await writeFile(draft, content, { mode: typeof content === 'string' && content.startsWith('#!') ? 0o755 : 0o644 });
   await rename(draft, join(DIST, file));
 }
 
 async function buildPackage(builder: ViteBuilder): Promise<void> {
-  const chunks = await Promise.all(
-    Object.entries(BUNDLES).map(async ([name, { file }]) => {
+  const bundles = await Promise.all(
+    Object.entries(BUNDLES).map(async ([name, { file, chunks }]) => {
       const { output } = (await builder.build(builder.environments[name])) as Rolldown.RolldownOutput;
-      return { file, code: output[0].code, modules: output[0].moduleIds };
+      const parts = output.filter((part) => part.type === 'chunk');
+      const files = chunks
+        ? [...link(parts, chunks)].map(([name, code]) => ({ file: `lakelet-${name}.js`, code }))
+        : [{ file, code: parts[0].code }];
+      return { files, modules: parts.flatMap((part) => part.moduleIds) };
     }),
   );
   await mkdir(DIST, { recursive: true });
-  await Promise.all(chunks.map(({ file, code }) => emit(file, code)));
+  await Promise.all(bundles.flatMap(({ files }) => files).map(({ file, code }) => emit(file, code)));
   await emit('parquet.wasm', await readFile(WASM));
-  await emit('THIRD-PARTY-NOTICES.md', await notices(chunks.flatMap(({ modules }) => modules)));
+  await emit('THIRD-PARTY-NOTICES.md', await notices(bundles.flatMap(({ modules }) => modules)));
 }
 
 export default defineConfig(({ command, mode }) =>

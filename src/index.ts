@@ -1,5 +1,5 @@
 import { proxy } from 'comlink';
-import { defaultAssets } from './assets.ts';
+import { type AssetName, defaultAssets } from './assets.ts';
 import type { StartEngine } from './client/connection.ts';
 import { BaseLake, LAKE_OPTIONS, type LakeOptions, threadsFor } from './client/lake.ts';
 import { type EngineWorker, startWorker } from './client/web-worker.ts';
@@ -8,8 +8,16 @@ import { checkOptions } from './model/options.ts';
 export * from './client/index.ts';
 
 export interface BrowserLakeOptions extends LakeOptions {
-  /** Other URLs for the files that Lakelet loads: `lakelet-engine.js`, `lakelet-helper.js` and `parquet.wasm`. */
-  readonly assets?: { readonly engine?: string | URL; readonly helper?: string | URL; readonly wasm?: string | URL };
+  /** Other URLs for the files that Lakelet loads: `wasm` is `parquet.wasm`, `sql` is `lakelet-sql.js`, and so on. */
+  readonly assets?: { readonly [Name in AssetName]?: string | URL };
+}
+
+function assetUrls(moved: BrowserLakeOptions['assets'], base: string): Record<AssetName, string> {
+  const urls = Object.entries(defaultAssets()).map(([name, url]) => [
+    name,
+    new URL(moved?.[name as AssetName] ?? url, base).href,
+  ]);
+  return Object.fromEntries(urls);
 }
 
 let askedToPersist = false;
@@ -20,11 +28,10 @@ export class Lake extends BaseLake {
     checkOptions(options, 'Lake', [...LAKE_OPTIONS, 'assets']);
     const threads = threadsFor(options, navigator.hardwareConcurrency);
     const base = () => globalThis.document?.baseURI ?? location.href;
-    const asset = (name: 'engine' | 'helper' | 'wasm') =>
-      new URL(options.assets?.[name] ?? defaultAssets()[name], base()).href;
     const start: StartEngine = async (host) => {
-      const thread = await startWorker<EngineWorker>(asset('engine'));
-      void thread.api.connect({ helper: asset('helper'), wasm: asset('wasm'), threads }, proxy(host));
+      const { engine, helper, wasm, ...chunks } = assetUrls(options.assets, base());
+      const thread = await startWorker<EngineWorker>(engine);
+      void thread.api.connect({ helper, wasm, chunks, threads }, proxy(host));
       return { ...thread, api: thread.api.bridge as unknown as EngineWorker['bridge'] };
     };
     const onLocalTable = () => {

@@ -3,9 +3,9 @@ import { createBridge } from '../src/engine/bridge.ts';
 import type { Helper } from '../src/engine/helper.ts';
 import { LakeError, messageOf } from '../src/model/errors.ts';
 import { openStore } from '../src/storage/open.ts';
+import { DOWNLOAD_MILLIS, locateChunks, preloadChunks } from './chunks.ts';
 
-/** Long enough for a slow link, and still an end to a download that has stalled. */
-const DOWNLOAD_MILLIS = 300_000;
+export { loadChunk } from './chunks.ts';
 
 async function compile(url: string): Promise<WebAssembly.Module> {
   try {
@@ -21,9 +21,10 @@ async function compile(url: string): Promise<WebAssembly.Module> {
 }
 
 const engine: Partial<EngineWorker> = {
-  connect({ helper, wasm, threads }, host) {
+  connect({ helper, wasm, chunks, threads }, host) {
+    locateChunks(chunks);
     const helpers = { size: threads, compile: () => compile(wasm), spawn: () => startWorker<Helper>(helper) };
-    engine.bridge = createBridge({ openStore, helpers }, host);
+    engine.bridge = createBridge({ openStore, helpers, preloadChunks }, host);
   },
 };
 

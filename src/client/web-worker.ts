@@ -1,4 +1,5 @@
 import { expose, type Remote, wrap } from 'comlink';
+import type { ChunkUrls } from '../assets.ts';
 import type { Bridge, Host } from '../engine/bridge.ts';
 import { LakeError } from '../model/errors.ts';
 import type { Thread } from '../model/remote.ts';
@@ -7,7 +8,7 @@ import type { Thread } from '../model/remote.ts';
 
 /** What the engine's worker serves. The bridge is there once `connect` has been called. */
 export interface EngineWorker {
-  connect(settings: { helper: string; wasm: string; threads: number }, host: Host): void;
+  connect(settings: { helper: string; wasm: string; chunks: ChunkUrls; threads: number }, host: Host): void;
   bridge: Bridge;
 }
 

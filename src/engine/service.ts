@@ -1,31 +1,37 @@
 import type { RowSource } from '../columns/row-source.ts';
 import type { Summary } from '../formats/transaction.ts';
 import { unlessAborted } from '../model/concurrency.ts';
+import { LakeError } from '../model/errors.ts';
 import type { AccessOptions, S3Options } from '../model/location.ts';
 import type { CommitOptions } from '../model/options.ts';
+import type { SqlText } from '../model/sql.ts';
 import type { CommitResult, Moment, Progress } from '../model/table.ts';
 import type { Assignment, LiteralSource } from '../operations/assignments.ts';
-import { autoCompact } from '../operations/auto-compact.ts';
-import { type CreateRequest, define, fill, redefineEmpty } from '../operations/create.ts';
+import type { CreateRequest } from '../operations/create.ts';
 import type { Clause } from '../operations/merge/request.ts';
-import { restore } from '../operations/restore.ts';
-import { alreadyApplied, transact } from '../operations/transact.ts';
+import { alreadyApplied } from '../operations/transact.ts';
 import { type Vacuum, type VacuumResult, vacuum } from '../operations/vacuum.ts';
-import { perform, type Write, type WriteInputs } from '../operations/write.ts';
+import type { Write, WriteInputs } from '../operations/write.ts';
+import type { TableName } from '../sql/catalog.ts';
 import type { OpenStore } from '../storage/open.ts';
 import type { Place } from '../storage/place.ts';
 import type { Call, Lent } from './call.ts';
 import { type CloneRequest, cloneTable } from './cloning.ts';
+import { commitRestore, commitWrite, contentsOf } from './commands.ts';
 import type { Handle } from './handles.ts';
 import { OpenTransaction } from './open-transaction.ts';
 import { HelperPool, type HelperSource } from './pool.ts';
-import { type Borrow, type OpenTable, ReadService } from './read-service.ts';
-import { type Contents, type IfExists, type TableEntry, TablePlace } from './tables.ts';
+import { type Borrow, type OpenTable, type Readable, ReadService } from './read-service.ts';
+import { type Delivery, deliver, gather, withoutDictionaries } from './reading.ts';
+import { catalogOf, type Names } from './sql-catalog.ts';
+import { type IfExists, type TableEntry, TablePlace } from './tables.ts';
 
 /** What the engine is handed by the place that it runs in. */
 export interface Platform {
   readonly openStore: OpenStore;
   readonly helpers: HelperSource;
+  /** Fetches the code that loads on first use, where that is in files of its own. */
+  preloadChunks?(): Promise<void>;
 }
 
 /** A place and how to reach it. */
@@ -51,27 +57,49 @@ export interface WriteParams extends Lendings {
   readonly write: Write;
 }
 
+/** What a name in SQL stands for, as the page has it. */
+export type Located =
+  | { readonly access: Access }
+  | { readonly table: Handle<Readable> }
+  | { readonly snapshot: Handle<Readable> }
+  | { readonly rows: Lent<RowSource> };
+
+export interface SqlParams extends Pick<Lendings, 'onProgress'> {
+  readonly text: SqlText;
+  readonly readOnly: boolean;
+  readonly budget: number;
+  readonly locate: Lent<(name: TableName) => Located>;
+  readonly register: Lent<(name: string, location: string) => void>;
+  readonly registered: Lent<() => Awaited<ReturnType<Names['registered']>>>;
+}
+
+const NAMED_TABLES_KEPT = 16;
+
 /** An operation on an open table as a whole. */
 interface UpkeepParams extends Pick<Lendings, 'onProgress'> {
   readonly table: Handle<OpenTable>;
 }
 
 export type { Readable, ReadParams, SnapshotInfo } from './read-service.ts';
-export type { Assignment, Clause, OpenTable, Vacuum, VacuumResult, Write };
+export type { Assignment, Clause, OpenTable, TableName, Vacuum, VacuumResult, Write };
 
 /** Everything that the page can ask of the engine. */
 export class Service extends ReadService {
   readonly #openStore: OpenStore;
   readonly #pool: HelperPool;
+  /** The tables that SQL last named by a bare location, oldest first, so that the next query need not replay their logs. */
+  readonly #named = new Map<string, TablePlace>();
+  readonly #preloadChunks: Platform['preloadChunks'];
 
   constructor(platform: Platform, borrow: Borrow) {
     super(borrow);
     this.#openStore = platform.openStore;
     this.#pool = new HelperPool(platform.helpers);
+    this.#preloadChunks = platform.preloadChunks;
   }
 
-  preload(): Promise<void> {
-    return this.#pool.warm();
+  async preload(): Promise<void> {
+    await Promise.all([this.#pool.warm(), this.#preloadChunks?.()]);
   }
 
   close(): void {
@@ -92,19 +120,7 @@ export class Service extends ReadService {
     const place = this.#placeOf(params.access);
     this.#pool.warm().catch(() => {});
     const rows = params.rows === undefined ? undefined : this.#inputs(params, call).rows;
-    const contents = async (): Promise<Contents> => {
-      const { definition, source } = await define(params.request, rows);
-      return {
-        definition,
-        hasFiles: source !== undefined,
-        async stage(scope, replacing) {
-          if (!replacing) return fill(scope, source, 'CREATE');
-          const removed = await redefineEmpty(scope, definition);
-          const summary = await fill(scope, source, 'CREATE OR REPLACE');
-          return { ...summary, metrics: { ...summary.metrics, ...removed } };
-        },
-      };
-    };
+    const contents = () => contentsOf(params.request, rows);
     await place.create(contents, params.ifExists, params.options, this.caller(params, call));
     return this.#hold(place);
   }
@@ -124,25 +140,31 @@ export class Service extends ReadService {
     return this.#placeOf(access).drop(call);
   }
 
-  /** One operation as one commit. */
-  async write(
-    params: WriteParams & { table: Handle<OpenTable>; options: CommitOptions },
-    call: Call,
-  ): Promise<CommitResult> {
+  write(params: WriteParams & { table: Handle<OpenTable>; options: CommitOptions }, call: Call): Promise<CommitResult> {
     const { log } = this.handles.get(params.table);
-    const transaction = await log.begin(call);
-    const scope = { ...this.caller(params, call), transaction, shared: false };
-    const work = () => perform(scope, params.write, this.#inputs(params, call));
-    const result = await transact(transaction, params.options, call, work);
-    if (result.committed) await autoCompact(log, transaction, call);
-    return result;
+    return commitWrite(log, params.write, this.#inputs(params, call), params.options, this.caller(params, call));
   }
 
-  async restore(params: UpkeepParams & { to: Moment; options: CommitOptions }, call: Call): Promise<CommitResult> {
-    const { log } = this.handles.get(params.table);
-    const transaction = await log.begin(call);
-    const scope = { ...this.caller(params, call), transaction, shared: false };
-    return transact(transaction, params.options, call, () => restore(scope, log, params.to));
+  restore(params: UpkeepParams & { to: Moment; options: CommitOptions }, call: Call): Promise<CommitResult> {
+    return commitRestore(this.handles.get(params.table).log, params.to, params.options, this.caller(params, call));
+  }
+
+  async sql(params: SqlParams, call: Call): Promise<Delivery & { changed?: { location: string; made: boolean } }> {
+    this.#pool.warm().catch(() => {});
+    const statement = (await import('../sql/index.ts')).parseStatement(params.text);
+    if (statement.writes && params.readOnly)
+      throw new LakeError('InvalidInput', 'The statement writes, and `readOnly` is set.');
+    let changed: { location: string; made: boolean } | undefined;
+    const names: Names = {
+      find: async (name) => this.#find(await this.borrow(params.locate)(name), call),
+      register: this.borrow(params.register),
+      registered: this.borrow(params.registered),
+      changed: (location, made) => {
+        changed = { location, made };
+      },
+    };
+    const { fields, batches } = await statement.run(catalogOf(names, this.caller(params, call), params.budget));
+    return { ...deliver(fields, await gather(fields, withoutDictionaries(batches), params.budget), call), changed };
   }
 
   vacuum(params: UpkeepParams & Vacuum, call: Call): Promise<VacuumResult> {
@@ -175,6 +197,23 @@ export class Service extends ReadService {
     const open = this.handles.get(transaction);
     this.handles.release(transaction);
     await open.abandon();
+  }
+
+  async #find(located: Located, call: Call): ReturnType<Names['find']> {
+    if ('table' in located) return this.handles.get(located.table as Handle<OpenTable>).place;
+    if ('rows' in located) return { rows: this.#inputs(located, call).rows };
+    if ('snapshot' in located) {
+      const readable = this.handles.get(located.snapshot);
+      return { table: readable.table, state: await readable.state(call) };
+    }
+    const { place, ...options } = located.access;
+    if (typeof place !== 'string' || Object.values(options).some((value) => value !== undefined))
+      return this.#placeOf(located.access);
+    const known = this.#named.get(place) ?? this.#placeOf(located.access);
+    this.#named.delete(place);
+    this.#named.set(place, known);
+    if (this.#named.size > NAMED_TABLES_KEPT) this.#named.delete(this.#named.keys().next().value as string);
+    return known;
   }
 
   #placeOf(access: Access): TablePlace {

@@ -1,0 +1,77 @@
+import { parseSync, type Rolldown, Visitor } from 'vite';
+
+/**
+ * Runs in the build, and packs the engine's code-split output into files that never name each other: a consumer's
+ * bundler copies and renames them without looking inside.
+ *
+ * Each file of the bundler's output becomes a *part*: a function that takes its imports from the object `$parts` and
+ * leaves its exports there. The engine's file makes that object, and hands it to each chunk that it loads. A part that
+ * two chunks need is in both files and runs once. A part's name holds its hash, so a chunk of another build fails to
+ * link. Imports are bound once, so parts cannot share a `let`.
+ */
+
+type Part = Rolldown.OutputChunk;
+
+const slot = (specifier: string) => `$parts[${JSON.stringify(specifier.replace('./', ''))}]`;
+
+const nameOf = (node: { name: string } | { value: string }) => ('name' in node ? node.name : node.value);
+
+/** The part as one statement. `lazily` gives the expression that stands for an `import()` of another part. */
+function statementOf({ fileName, code }: Part, lazily: (fileName: string) => string): string {
+  const edits: { start: number; end: number; text: string }[] = [];
+  const exported: string[] = [];
+  new Visitor({
+    ImportDeclaration({ start, end, source, specifiers }) {
+      const bindings = specifiers.map((it) => `${'imported' in it ? nameOf(it.imported) : 'default'}:${it.local.name}`);
+      edits.push({ start, end, text: `const{${bindings}}=${slot(source.value)};` });
+    },
+    ExportNamedDeclaration({ start, end, specifiers }) {
+      exported.push(...specifiers.map((it) => `${nameOf(it.exported)}:${nameOf(it.local)}`));
+      edits.push({ start, end, text: ';' });
+    },
+    ImportExpression({ start, end, source }) {
+      const [, target] = /^["'`]\.\/(.+)["'`]$/.exec(code.slice(source.start, source.end)) ?? [];
+      if (target) edits.push({ start, end, text: lazily(target) });
+    },
+  }).visit(parseSync(fileName, code).program);
+  const body = edits.reduceRight((rest, { start, end, text }) => rest.slice(0, start) + text + rest.slice(end), code);
+  return `${slot(fileName)}??=(()=>{${body}\nreturn{${exported}}})();\n`;
+}
+
+/** The text of the engine's file and of each chunk's, by name. `folders` says which sources make up each chunk. */
+export function link(parts: readonly Part[], folders: Readonly<Record<string, string>>): Map<string, string> {
+  const named = (fileName: string): Part => {
+    const part = parts.find((it) => it.fileName === fileName);
+    if (!part) throw new Error(`The engine imports ${fileName}, which a browser does not have.`);
+    return part;
+  };
+  const engine = parts.find((part) => part.isEntry) as Part;
+  const lazy = new Set(parts.flatMap((part) => part.dynamicImports).map(named));
+  const chunkOf = ({ facadeModuleId, moduleIds }: Part) => {
+    const last = facadeModuleId ?? moduleIds.at(-1);
+    return Object.keys(folders).find((name) => last?.includes(`/${folders[name]}/`));
+  };
+  const lazily = (fileName: string) => {
+    const chunk = chunkOf(named(fileName));
+    const loaded = chunk ? `${slot(engine.fileName)}.loadChunk("${chunk}",$parts)` : 'Promise.resolve()';
+    return `${loaded}.then(()=>${slot(fileName)})`;
+  };
+  /** Adds a part after those that it imports. What it loads lazily comes along too, unless that is in a chunk. */
+  const add = (found: Set<Part>, part: Part): Set<Part> => {
+    if (found.has(part)) return found;
+    part.imports.map(named).reduce(add, found).add(part);
+    return part.dynamicImports
+      .map(named)
+      .filter((it) => !chunkOf(it))
+      .reduce(add, found);
+  };
+  const statements = (some: Iterable<Part>) => [...some].map((part) => statementOf(part, lazily)).join('');
+
+  const inEngine = add(new Set(), engine);
+  const files = new Map([['engine', `const $parts={};\n${statements(inEngine)}`]]);
+  for (const name of Object.keys(folders)) {
+    const needed = [...lazy].filter((part) => chunkOf(part) === name).reduce(add, new Set(inEngine));
+    files.set(name, `export default $parts=>{\n${statements([...needed].slice(inEngine.size))}};\n`);
+  }
+  return files;
+}
