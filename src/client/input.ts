@@ -144,7 +144,7 @@ const isArrow = (value: unknown): value is ArrowTable | RecordBatch =>
 
 const isBytes = (value: unknown) => value instanceof Uint8Array || value instanceof ArrayBuffer;
 
-const isPiece = (value: unknown): value is Rows =>
+export const isPiece = (value: unknown): value is Rows =>
   Array.isArray(value) || isArrow(value) || isBytes(value) || value instanceof Result;
 
 const isIterable = (value: unknown) =>
