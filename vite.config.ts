@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { EnvironmentOptions, Plugin, Rolldown, ViteBuilder } from 'vite';
+import { type EnvironmentOptions, normalizePath, type Plugin, type Rolldown, type ViteBuilder } from 'vite';
 import { defineConfig } from 'vitest/config';
 import type { ChunkName } from './src/assets.ts';
 import { link } from './worker/link.ts';
@@ -13,6 +13,8 @@ interface Bundle {
   readonly platform: 'browser' | 'node';
   /** Loaded as it is and not through the consumer's bundler, so it is minified and brings its own apache-arrow. */
   readonly selfContained?: true;
+  /** Imports the package by its name, so that it shares the classes of whichever entry the consumer runs. */
+  readonly addOn?: true;
   /** The folders that load on first use, each as `lakelet-<name>.js`. Without this they are part of the one file. */
   readonly chunks?: Readonly<Record<ChunkName, string>>;
 }
@@ -35,6 +37,7 @@ const BUNDLES: Readonly<Record<string, Bundle>> = {
     chunks: CHUNKS,
   },
   helper: { entry: 'worker/helper.ts', file: 'lakelet-helper.js', platform: 'browser', selfContained: true },
+  duckdb: { entry: 'src/duckdb/index.ts', file: 'lakelet-duckdb.js', platform: 'browser', addOn: true },
   node: { entry: 'src/node/index.ts', file: 'lakelet-node.js', platform: 'node' },
   nodeHelper: { entry: 'worker/node-helper.ts', file: 'lakelet-node-helper.js', platform: 'node', selfContained: true },
   ...(existsSync('src/node/cli/main.ts') && {
@@ -43,9 +46,10 @@ const BUNDLES: Readonly<Record<string, Bundle>> = {
 };
 
 const DIST = join(import.meta.dirname, 'dist');
+const MAIN = normalizePath(join(import.meta.dirname, 'src/index.ts'));
 const WASM = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm');
 
-function environment({ entry, platform, selfContained, chunks }: Bundle, mode: string): EnvironmentOptions {
+function environment({ entry, platform, selfContained, addOn, chunks }: Bundle, mode: string): EnvironmentOptions {
   return {
     // In a client environment Vite would inline each `new URL(…)`, which has to reach the consumer's bundler as written.
     consumer: 'server',
@@ -56,10 +60,12 @@ function environment({ entry, platform, selfContained, chunks }: Bundle, mode: s
       rolldownOptions: {
         input: entry,
         platform,
-        external: selfContained ? [] : ['apache-arrow'],
+        external: selfContained ? [] : ['apache-arrow', ...(addOn ? [MAIN] : [])],
+        makeAbsoluteExternalsRelative: false,
         preserveEntrySignatures: 'allow-extension',
         output: {
           codeSplitting: chunks !== undefined,
+          paths: { [MAIN]: 'lakelet' },
           entryFileNames: '[name]-[hash].js',
           chunkFileNames: '[name]-[hash].js',
           minify: selfContained && mode === 'production' ? true : 'dce-only',
