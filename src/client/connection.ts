@@ -15,7 +15,10 @@ type ItemOf<M extends Method> = ReturnType<Service[M]> extends AsyncGenerator<in
 
 /** Makes a call's parameters. Functions that it lends can be called by the engine until the call has ended. */
 export type Params<M extends Method> = (lend: Lend) => ParamsOf<M>;
-export type Lend = <F extends (...args: never[]) => unknown>(callback: F | undefined) => Lent<F> | undefined;
+export interface Lend {
+  <F extends (...args: never[]) => unknown>(callback: F): Lent<F>;
+  <F extends (...args: never[]) => unknown>(callback: F | undefined): Lent<F> | undefined;
+}
 
 /** The page's end of the bridge. The engine starts on first use. */
 export class Connection {
@@ -113,7 +116,7 @@ export class Connection {
     let callbackFailure: LakeError | undefined;
     const stopListening = onAbort(signal, () => this.#abort(id));
     this.#running.add(id);
-    const lend: Lend = (callback) => {
+    const lend = (callback?: (...args: never[]) => unknown) => {
       if (callback === undefined) return undefined;
       const guarded = async (...args: never[]) => {
         try {
@@ -128,7 +131,7 @@ export class Connection {
     };
     return {
       id,
-      lend,
+      lend: lend as Lend,
       /** A failure that began in the page is reported as the page had it, with its cause. */
       explain: (error: unknown) => {
         if (signal?.aborted) return signal.reason;

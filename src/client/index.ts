@@ -17,6 +17,7 @@ export type { OpenOptions } from './places.ts';
 export type { FileEntry, FilterOptions, ReadOptions } from './reader.ts';
 export { Result } from './result.ts';
 export { Snapshot } from './snapshot.ts';
+export type { SqlOptions, SqlSource } from './sql.ts';
 export type { Assignments, MergeOptions } from './statements.ts';
 export { type ChangesOptions, type HistoryOptions, type SnapshotOptions, Table } from './table.ts';
 export { type Staged, Transaction } from './transaction.ts';

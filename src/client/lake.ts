@@ -1,6 +1,7 @@
 import type { IfExists, TableEntry } from '../engine/tables.ts';
 import type { Location } from '../model/location.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
+import { sql } from '../model/sql.ts';
 import type { Schema } from '../model/types.ts';
 import {
   COMMIT_OPTIONS,
@@ -11,12 +12,15 @@ import {
   progressCallback,
   propertiesOf,
   type Reporting,
+  type Sql,
   schemaOf,
 } from './arguments.ts';
 import { Connection, type Lend } from './connection.ts';
 import { type Input, InputReader } from './input.ts';
 import { ACCESS_OPTIONS, type Environment, ifExistsOf, type OpenOptions, Places } from './places.ts';
 import type { Session } from './reader.ts';
+import type { Result } from './result.ts';
+import { type SqlOptions, SqlSession, type SqlSource } from './sql.ts';
 import { Table } from './table.ts';
 
 export type { Environment };
@@ -70,12 +74,14 @@ export function threadsFor({ threads }: LakeOptions, cores: number): number {
 export class BaseLake {
   readonly #session: Session;
   readonly #places: Places;
+  readonly #sql: SqlSession;
 
   /** @internal */
   constructor(environment: Environment, { maxResultBytes = DEFAULT_RESULT_BYTES }: LakeOptions) {
     checkCount(maxResultBytes, 'maxResultBytes');
     this.#session = { connection: new Connection(environment.start), maxResultBytes };
     this.#places = new Places(environment, this.#session.connection);
+    this.#sql = new SqlSession(this.#session, this.#places);
   }
 
   /** Opens the table at a URL or path, in a folder that the user picked, or among the files that they dropped. */
@@ -121,6 +127,28 @@ export class BaseLake {
     const info = await this.#session.connection.write('create', params, options.signal).finally(() => reader?.close());
     this.#places.made(info);
     return new Table(this.#session, this.#places, info);
+  }
+
+  /**
+   * Runs one SQL statement. As a tag, it takes tables, snapshots and results as tables, and other values as parameters.
+   *
+   * @example lake.sql`SELECT zone, sum(fare) AS total FROM ${trips} WHERE fare > ${least} GROUP BY zone`
+   */
+  sql(strings: TemplateStringsArray, ...values: unknown[]): Promise<Result>;
+  sql(statement: Sql, options?: SqlOptions): Promise<Result>;
+  async sql(first: TemplateStringsArray | Sql, ...rest: unknown[]): Promise<Result> {
+    if (Array.isArray(first) && 'raw' in first) return this.#sql.run(sql(first as TemplateStringsArray, ...rest), {});
+    return this.#sql.run(first as Sql, (rest[0] ?? {}) as SqlOptions);
+  }
+
+  /** Gives a table, a location, a snapshot, a result, Arrow data or rows a name in SQL, for as long as the lake lives. */
+  register(name: string, source: SqlSource): void {
+    this.#sql.register(name, source);
+  }
+
+  /** Forgets a name. The table that it stood for stays. */
+  unregister(name: string): void {
+    this.#sql.unregister(name);
   }
 
   /** The tables in a folder, such as `opfs://`, at any depth. */

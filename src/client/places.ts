@@ -39,7 +39,7 @@ export class Places {
   }
 
   /** Follows the making of a table. */
-  made({ location }: TableInfo): void {
+  made({ location }: Pick<TableInfo, 'location'>): void {
     if (/^(opfs|idb):/.test(location)) this.#environment.onLocalTable?.();
     announceCommit(location);
   }

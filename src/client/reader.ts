@@ -43,6 +43,9 @@ export interface FileEntry {
 const FILTER_OPTIONS = ['where', 'skipping', 'signal'];
 const READ_OPTIONS = ['columns', 'limit', 'onProgress', ...FILTER_OPTIONS];
 
+/** The engine's name for what a reader reads. */
+export let handleOf: (reader: Reader) => Handle<Readable>;
+
 /** Reading, as tables, snapshots and transactions have it in common. */
 export class Reader {
   /** @internal */
@@ -55,6 +58,10 @@ export class Reader {
     this.session = session;
     this.handle = handle;
     session.connection.releaseWith(this, handle);
+  }
+
+  static {
+    handleOf = (reader) => reader.handle;
   }
 
   /** Reads rows into memory. For more than fit, use {@link stream}. */

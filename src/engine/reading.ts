@@ -1,5 +1,6 @@
 import { type Batch, buffersOf, byteLengthOf } from '../columns/column.ts';
 import { concatBatches } from '../columns/concat.ts';
+import { flattenDeep } from '../columns/take.ts';
 import { bindPredicate, type Expr } from '../expression/index.ts';
 import { LakeError } from '../model/errors.ts';
 import { fieldNamed } from '../model/names.ts';
@@ -42,6 +43,11 @@ export function deliver(fields: readonly Field[], batches: readonly Batch[], cal
   const { filesPlanned: _, ...tally } = call.tally;
   const metrics = { ...call.meter, ...tally };
   return { fields, batches: batches.map(({ columns, length }) => ({ columns, length })), metrics };
+}
+
+/** The types of a result depend only on its schema, and looking dictionaries up here spares the page. */
+export async function* withoutDictionaries(batches: AsyncIterable<Batch> | Iterable<Batch>): AsyncGenerator<Batch> {
+  for await (const batch of batches) yield { ...batch, columns: batch.columns.map(flattenDeep) };
 }
 
 export function progressOf({ meter, tally }: Call, rows: number): Progress {

@@ -79,6 +79,11 @@ export class TablePlace {
     return new TablePlace(place, options, this.#openStore, this.#helpers);
   }
 
+  /** Another place, as {@link cloneAt} would have opened it. */
+  asClone(other: TablePlace, shallow: boolean): TablePlace {
+    return this.cloneAt(other.#place, other.#access, shallow);
+  }
+
   clonesAt(folder: string): CloneRecords {
     return this.#recordsIn(this.#openStore(folder, {}));
   }

@@ -13,6 +13,8 @@ export interface SqlFragment {
 export interface Literal {
   readonly type: DataType;
   readonly value: Scalar;
+  /** Set in place of a value where a table or rows were interpolated: which of those it is. */
+  readonly table?: number;
 }
 
 /** SQL as the engine takes it: the text before, between and after its parameters. */

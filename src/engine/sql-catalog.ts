@@ -1,0 +1,69 @@
+import type { RowSource } from '../columns/row-source.ts';
+import { hasCode, LakeError } from '../model/errors.ts';
+import type { Caller } from '../operations/row-writer.ts';
+import { vacuum } from '../operations/vacuum.ts';
+import type { WriteInputs } from '../operations/write.ts';
+import type { Catalog, Source, TableName } from '../sql/catalog.ts';
+import { cloneTable } from './cloning.ts';
+import { commitRestore, commitWrite, contentsOf } from './commands.ts';
+import type { TablePlace } from './tables.ts';
+
+/** What the page knows of the names in a statement. */
+export interface Names {
+  find(name: TableName): Promise<TablePlace | Exclude<Source, { log: unknown }>>;
+  register(name: string, location: string): Promise<void>;
+  registered(): Promise<readonly { name: string; location?: string }[]>;
+  /** Told of each table that a statement has changed, and whether it made it. */
+  changed(location: string, made: boolean): void;
+}
+
+const LOCAL_FOLDERS = ['opfs://', 'idb://'];
+
+/** Carries statements out by the same commands as the API. */
+export function catalogOf(names: Names, caller: Caller, budget: number): Catalog {
+  const { context } = caller;
+  const placeOf = async (name: TableName): Promise<TablePlace> => {
+    const found = await names.find(name);
+    if ('log' in found) return found;
+    const what = 'rows' in found ? 'Rows' : 'A snapshot';
+    throw new LakeError('InvalidInput', `${what} cannot be written to or cloned. Name a table.`);
+  };
+  const changing = async <T>(name: TableName, change: (place: TablePlace) => Promise<T>, makes = false): Promise<T> => {
+    const place = await placeOf(name);
+    const result = await change(place);
+    names.changed(place.store.location, makes);
+    return result;
+  };
+  const listAt = async (location: string) => (await placeOf({ location })).list(context);
+
+  return {
+    ...caller,
+    budget,
+    async source(name) {
+      const found = await names.find(name);
+      return 'log' in found ? { log: found.log, format: found.format.name } : found;
+    },
+    // In SQL every value is an expression, so no plain ones are ever asked for.
+    write: (name, write, rows) =>
+      changing(name, ({ log }) => commitWrite(log, write, { rows: rows as RowSource } as WriteInputs, {}, caller)),
+    create: (name, request, ifExists, rows) =>
+      changing(name, (place) => place.create(() => contentsOf(request, rows), ifExists, {}, caller), true),
+    async clone(name, from, how) {
+      const source = await placeOf(from);
+      const clone = (place: TablePlace) =>
+        cloneTable(source, source.asClone(place, how.shallow), { ...how, options: {} }, caller);
+      await changing(name, clone, true);
+    },
+    restore: (name, to) => changing(name, ({ log }) => commitRestore(log, to, {}, caller)),
+    vacuum: (name, options) => changing(name, (place) => vacuum(place, options, caller)),
+    drop: (name) => changing(name, (place) => place.drop(context)),
+    register: names.register,
+    async list(folder) {
+      if (folder !== undefined) return listAt(folder);
+      // Node has neither, and a private window may lack one.
+      const absent = (error: unknown) => (hasCode(error, 'Unsupported') ? [] : Promise.reject(error));
+      const local = await Promise.all(LOCAL_FOLDERS.map((location) => listAt(location).catch(absent)));
+      return [...(await names.registered()), ...local.flat()];
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { cast } from '../columns/cast.ts';
+import type { Column } from '../columns/column.ts';
+import { scalarReader } from '../columns/scalars.ts';
+import { bind, errorAt, evaluate, type Syntax } from '../expression/index.ts';
+import { readExpression } from '../expression/syntax/expressions.ts';
+import { type Token, tokenize } from '../expression/syntax/tokenize.ts';
+import { Tokens } from '../expression/syntax/tokens.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Literal, SqlText } from '../model/sql.ts';
+import { type DataType, type Scalar, STRING } from '../model/types.ts';
+
+/** What to put in place of each table alias, by its name in lower case. An empty text drops the alias and its dot. */
+export type Aliases = ReadonlyMap<string, string>;
+
+/** A piece of a statement, as an operation takes it. */
+export type Fragment = (aliases?: Aliases) => SqlText;
+
+/** A cursor over one statement, with what statements read beyond expressions. */
+export class Script extends Tokens {
+  readonly #all: readonly Token[];
+  readonly #indexes: ReadonlyMap<number, number>;
+  readonly #taken = new Set<number>();
+
+  constructor(text: SqlText) {
+    super(text);
+    this.#all = tokenize(text);
+    this.#indexes = new Map(this.#all.map((token, index) => [token.offset, index]));
+  }
+
+  /** Checks the syntax of whatever `read` takes, and keeps its text and parameters. */
+  fragment(read: (tokens: Tokens) => unknown = readExpression): Fragment {
+    const start = this.#indexes.get(this.peek().offset) as number;
+    read(this);
+    const end = this.#indexes.get(this.peek().offset) as number;
+    return (aliases) => this.#textOf(start, end, aliases);
+  }
+
+  /** A fragment that the table will store, and so has to be plain text. */
+  storedText(read?: (tokens: Tokens) => unknown): string {
+    const place = this.peek();
+    const { strings, values } = this.fragment(read)();
+    if (values.length > 0) throw errorAt(place, 'The table stores this as text, so it cannot hold a parameter.');
+    return strings[0];
+  }
+
+  /** The value of an expression that reads no column. */
+  constant(type: DataType): NonNullable<Scalar> {
+    const syntax = readExpression(this);
+    const value = scalarReader(constantAs(syntax, type))(0);
+    if (value === null) throw errorAt(syntax.place, 'This cannot be NULL.');
+    return value;
+  }
+
+  /** A string, written out or given as a parameter. */
+  text(): string {
+    if (this.peek().kind !== 'parameter') return this.string();
+    return this.constant(STRING) as string;
+  }
+
+  /** Takes a table that was interpolated, if one comes next. */
+  givenTable(): number | undefined {
+    const table = this.peek().parameter?.table;
+    if (table !== undefined) this.#taken.add(this.next().offset);
+    return table;
+  }
+
+  /** Anywhere else, an interpolated table would pass for NULL. */
+  checkTablesTaken(): void {
+    const stray = this.#all.find(({ parameter, offset }) => parameter?.table !== undefined && !this.#taken.has(offset));
+    if (stray) throw errorAt(stray, 'A table or a result cannot stand where a value does.');
+  }
+
+  parenthesised<T>(read: () => T): T[] {
+    this.expect('(');
+    const items = this.list(read);
+    this.expect(')');
+    return items;
+  }
+
+  expectAll(...keys: string[]): void {
+    for (const key of keys) this.expect(key);
+  }
+
+  #textOf(start: number, end: number, aliases: Aliases | undefined): SqlText {
+    const strings = [''];
+    const values: Literal[] = [];
+    for (let index = start; index < end; index++) {
+      const [token, next] = [this.#all[index], this.#all[index + 1]];
+      const qualifies =
+        (token.kind === 'word' || token.kind === 'name') && next.key === '.' && this.#all[index - 1].key !== '.';
+      const alias = qualifies ? aliases?.get(token.text.toLowerCase()) : undefined;
+      if (token.parameter) {
+        values.push(token.parameter);
+        strings.push('');
+      }
+      if (alias === '') index++;
+      else strings[values.length] += alias ?? token.source.slice(token.offset + (token.parameter ? 1 : 0), next.offset);
+    }
+    strings[values.length] = strings[values.length].trimEnd();
+    return { strings, values };
+  }
+}
+
+/** One row that holds the value of an expression without columns. */
+export function constantAs(syntax: Syntax, type: DataType): Column {
+  const value = evaluate(bind(syntax, []), { fields: [], columns: [], length: 1 });
+  try {
+    return storedAs(value, type);
+  } catch (error) {
+    throw errorAt(syntax.place, messageOf(error), 'SchemaMismatch');
+  }
+}
+
+/** As in every write, a value that would change is refused. Only floats round, as SQL spells `0.1` as a decimal. */
+export function storedAs(column: Column, type: DataType): Column {
+  return cast(column, type, type.kind === 'float' || type.kind === 'double' ? 'ansi' : 'exact');
+}
