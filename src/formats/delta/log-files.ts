@@ -56,8 +56,8 @@ const MAX_HINTED_PARTS = 100_000;
 /** Probing counts on from the hinted version, which numbers cannot do past 2^53. */
 const MAX_HINTED_VERSION = 2 ** 52;
 
-/** The checkpoint that `_last_checkpoint` names. It is only a hint, so one that makes no sense counts as none. */
-export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
+/** A JSON object that points at a version. It is only a hint, so one that makes no sense counts as none. */
+export function parseHint(text: string): (Record<string, unknown> & { version: number }) | undefined {
   let hint: unknown;
   try {
     hint = JSON.parse(text);
@@ -65,6 +65,13 @@ export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
     return undefined;
   }
   if (!isObject(hint) || !isCount(hint.version) || hint.version > MAX_HINTED_VERSION) return undefined;
+  return { ...hint, version: hint.version };
+}
+
+/** The checkpoint that `_last_checkpoint` names. */
+export function parseLastCheckpoint(text: string): CheckpointFiles | undefined {
+  const hint = parseHint(text);
+  if (hint === undefined) return undefined;
   const { version, parts, sizeInBytes, v2Checkpoint } = hint;
   if (isObject(v2Checkpoint) && typeof v2Checkpoint.path === 'string') {
     const path = `${LOG_FOLDER}/${v2Checkpoint.path.split('/').at(-1)}`;

@@ -15,6 +15,7 @@ import {
   sortLogFiles,
   versionPrefix,
 } from './log-files.ts';
+import { LOG_INDEX, type LogIndex, parseLogIndex } from './log-index.ts';
 
 export const COMMITS_AHEAD = 32;
 
@@ -45,6 +46,16 @@ export class LogReader {
     return this.#once(LAST_CHECKPOINT, async () => {
       const text = await readText(this.store, LAST_CHECKPOINT, this.context);
       return text === undefined ? undefined : parseLastCheckpoint(text);
+    });
+  }
+
+  /** No answer depends on the index, so a host that fails to send it is read without. */
+  index(): Promise<LogIndex | undefined> {
+    return this.#once(LOG_INDEX, async () => {
+      const text = await readText(this.store, LOG_INDEX, this.context).catch(() =>
+        this.context.signal?.throwIfAborted(),
+      );
+      return text ? parseLogIndex(text) : undefined;
     });
   }
 

@@ -25,8 +25,8 @@ export interface LogSegment {
   readonly commits: readonly Commit[];
 }
 
-/** With the hint beside it, the first wave fills the six connections of HTTP/1.1. */
-const FIRST_WAVE = 5;
+/** With the hint and the index beside it, the first wave fills the six connections of HTTP/1.1. */
+const FIRST_WAVE = 4;
 /** A checkpoint's own commit, the ten that usually follow it, and the absent ones that show the end. */
 const WAVE_AFTER_CHECKPOINT = 12;
 const LARGEST_WAVE = 64;
@@ -41,7 +41,9 @@ export async function findEnd(reader: LogReader): Promise<LogEnd> {
   // A listing of nothing tells whether the store lists, and so what a refusal of the hint would mean.
   const lists = (await reader.store.list(LOG_FOLDER, { ...reader.context, after: `${LOG_FOLDER}/~` })) !== undefined;
   if (!lists) for (const version of versions(0, FIRST_WAVE - 1)) reader.commit(version);
-  const hint = await reader.hint();
+  const [hint, index] = await Promise.all([reader.hint(), lists ? undefined : reader.index()]);
+  const fromIndex = index && (hint?.version ?? 0) <= index.version && (await findEndNear(reader, index.version));
+  if (fromIndex) return fromIndex;
   if (hint && !lists) reader.checkpoint(hint);
   const fromHint = hint && (await findEndFrom(reader, hint.version, hint.version, WAVE_AFTER_CHECKPOINT));
   if (fromHint && fromHint.version >= 0) return fromHint;
@@ -51,6 +53,22 @@ export async function findEnd(reader: LogReader): Promise<LogEnd> {
   // commits before any checkpoint, so where those are left and the checkpoint is not, the hint is another table's.
   const isStray = fromStart.version >= 0 && (await isGone(reader, hint));
   return isStray ? fromStart : { ...fromStart, version: hint.version };
+}
+
+/** Asks in one wave for all that a log needs if it ends where its index says. Probing still decides where it does. */
+async function findEndNear(reader: LogReader, expected: number): Promise<LogEnd | undefined> {
+  const start = (await namedCheckpoints(reader)).at(0);
+  if (start) reader.checkpoint(start);
+  const from = start?.version ?? 0;
+  const end = await findEndFrom(reader, from, from, Math.min(expected - from + 1 + ABSENT_AT_END, LARGEST_WAVE));
+  if (end.version >= 0) return end;
+  return start?.version === expected && !(await isGone(reader, start)) ? { ...end, version: expected } : undefined;
+}
+
+/** What the index and the hint name, newest first. Of two for one version the index's comes first, as it has sizes. */
+async function namedCheckpoints(reader: LogReader): Promise<CheckpointFiles[]> {
+  const [index, hint] = await Promise.all([reader.index(), reader.hint()]);
+  return [...(index?.checkpoints ?? []), ...(hint ? [hint] : [])].sort((a, b) => b.version - a.version);
 }
 
 const isGone = (reader: LogReader, checkpoint: CheckpointFiles): Promise<boolean> =>
@@ -138,10 +156,9 @@ async function* startingPoints(
     yield undefined;
     return;
   }
-  const hint = await reader.hint();
-  if (hint && usable(hint)) yield hint;
+  yield* (await namedCheckpoints(reader)).filter(usable).slice(0, OLDER_CHECKPOINTS_TRIED);
   const usual = version - (version % USUAL_CHECKPOINT_INTERVAL);
-  if (hint && usual > 0) yield classicCheckpoint(usual);
+  if ((await reader.hint()) && usual > 0) yield classicCheckpoint(usual);
   yield undefined;
   // The first commits have been cleaned away, so a checkpoint stands at or after the oldest that is left.
   const candidates = versions(version, Math.max(version - OLDER_CHECKPOINTS_TRIED, 1), -1);
