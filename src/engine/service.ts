@@ -15,6 +15,7 @@ import type { Write, WriteInputs } from '../operations/write.ts';
 import type { TableName } from '../sql/catalog.ts';
 import type { OpenStore } from '../storage/open.ts';
 import type { Place } from '../storage/place.ts';
+import type { Publication } from '../transfer/publish/index.ts';
 import type { Call, Lent } from './call.ts';
 import { type CloneRequest, cloneTable } from './cloning.ts';
 import { commitRestore, commitWrite, contentsOf } from './commands.ts';

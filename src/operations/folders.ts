@@ -20,7 +20,7 @@ export async function listFolder(store: Store, folder: string, request: ListRequ
 /** Marks a folder while its first data files are written, so that they are not taken for someone else's. */
 const CLAIM = '_lakelet_creating';
 /** What desktops leave in folders that their users take for empty. */
-const LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep)$/;
+export const LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini|\.gitkeep)$/;
 
 /** Fails unless the folder is empty, or holds only what an unfinished `create` wrote. */
 export async function checkVacant(store: Store, context: Context): Promise<void> {

@@ -26,6 +26,7 @@ export interface Checkpoint {
   readonly version: number;
   /** The actions that do not name files. */
   readonly actions: readonly Action[];
+  readonly sidecars: readonly StoredFile[];
   adds(context: Context): Promise<AddTable>;
   tombstones(context: Context): Promise<Remove[]>;
 }
@@ -49,6 +50,7 @@ export async function readCheckpoint(
   return {
     version,
     actions: actions.filter(({ add, remove }) => !add && !remove),
+    sidecars,
     adds: once(async (inner) => {
       const inline = AddTable.of(actions.flatMap(({ add }) => add ?? [])).column;
       const stored = await readAdds(table, files, actions, inner);

@@ -26,12 +26,19 @@ export function isCheckpointDue({ version, properties }: DeltaSnapshot): boolean
   return version > 0 && version % (Number(properties['delta.checkpointInterval']) || DEFAULT_INTERVAL) === 0;
 }
 
-/**
- * Writes a classic checkpoint. On a table with v2 checkpoints it follows the v2 spec under the classic name, which
- * the protocol allows and which a host without listing can find.
- */
 export async function writeCheckpoint(reader: LogReader, writer: StoreWriter, snapshot: DeltaSnapshot): Promise<void> {
-  const { table, context } = reader;
+  const { bytes, hint } = await encodeCheckpoint(reader, snapshot);
+  // A reader may be partway through a checkpoint that another writer made of the same version.
+  if (!(await writer.putIfAbsent(checkpointPath(snapshot.version), bytes))) return;
+  if (((await reader.hint())?.version ?? -1) < snapshot.version)
+    await writer.put(LAST_CHECKPOINT, hint, reader.context);
+}
+
+/**
+ * A classic checkpoint, and the `_last_checkpoint` that names it. On a table with v2 checkpoints it follows the v2
+ * spec under the classic name, which the protocol allows and which a host without listing can find.
+ */
+export async function encodeCheckpoint({ table, context }: LogReader, snapshot: DeltaSnapshot) {
   const { version } = snapshot;
   const [files, actions] = await Promise.all([snapshot.files(context), otherActions(snapshot, context)]);
   const adds = addColumn(snapshot, files);
@@ -58,11 +65,7 @@ export async function writeCheckpoint(reader: LogReader, writer: StoreWriter, sn
     (await table.helpers.encode({ fields, batches: [batch], codec: codecOf(snapshot), measured: [] })).bytes;
   const bytes = joinFiles(await collect(mapAhead(rowGroups(), { count: 2 }, context, encode)));
   const hint = { version, size: actions.length + adds.length, sizeInBytes: bytes.length, numOfAddFiles: adds.length };
-  // A reader may be partway through a checkpoint that another writer made of the same version.
-  if (!(await writer.putIfAbsent(checkpointPath(version), bytes))) return;
-  if (((await reader.hint())?.version ?? -1) < version) {
-    await writer.put(LAST_CHECKPOINT, new TextEncoder().encode(JSON.stringify(hint)), context);
-  }
+  return { bytes, hint: new TextEncoder().encode(JSON.stringify(hint)) };
 }
 
 async function otherActions(snapshot: DeltaSnapshot, context: Context): Promise<Action[]> {

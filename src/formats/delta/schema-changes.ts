@@ -82,7 +82,7 @@ export function detachField({ name, type, nullable, metadata = {} }: Field): Fie
 }
 
 /** Replaces the fields of the structs that a type holds directly or through arrays and maps. */
-function mapNested(type: DataType, replace: (field: Field) => Field): DataType {
+export function mapNested(type: DataType, replace: (field: Field) => Field): DataType {
   if (type.kind === 'struct') return { ...type, fields: type.fields.map(replace) };
   if (type.kind === 'array') return { ...type, element: mapNested(type.element, replace) };
   if (type.kind === 'map') return { ...type, key: mapNested(type.key, replace), value: mapNested(type.value, replace) };
