@@ -1,5 +1,5 @@
 import type { Handle } from '../engine/handles.ts';
-import type { OpenTable, TableInfo, VacuumResult, WriteParams } from '../engine/service.ts';
+import type { OpenTable, Publication, TableInfo, VacuumResult, WriteParams } from '../engine/service.ts';
 import type { Location } from '../model/location.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
 import type { CommitResult, HistoryEntry, Version } from '../model/table.ts';
@@ -25,6 +25,7 @@ import {
   type CloneOptions,
   type OptimizeOptions,
   optimizeOf,
+  type PublishOptions,
   type RestoreOptions,
   type VacuumOptions,
   vacuumOf,
@@ -160,6 +161,20 @@ export class Table extends Writer<CommitResult, CommitOptions> {
     const info = await this.session.connection.write('clone', params, options.signal);
     this.#places.made(info);
     return new Table(this.session, this.#places, info);
+  }
+
+  /**
+   * Writes what a static host needs to an empty folder, or over an earlier publication. Without `history`, that is
+   * today's rows and columns and nothing that was deleted.
+   */
+  async publish(location: Location, options: PublishOptions = {}): Promise<Publication> {
+    checkOptions(options, 'publish', ['history', 'onProgress', ...ACCESS_OPTIONS]);
+    const { history = false } = options;
+    checkType(history, 'boolean', 'history');
+    const params = this.#upkeep({ history, access: this.#places.access(location, options) }, options);
+    const publication = await this.session.connection.write('publish', params, options.signal);
+    this.#places.made(publication);
+    return publication;
   }
 
   /** @internal */

@@ -39,6 +39,12 @@ export interface CloneOptions extends OpenOptions, CommitOptions, Reporting {
   readonly ifExists?: IfExists;
 }
 
+/** The options for access are those of the folder that is written. */
+export interface PublishOptions extends OpenOptions, Reporting {
+  /** Keeps every version that can be read, and with them the deleted rows and the details of each commit. */
+  readonly history?: boolean;
+}
+
 export function optimizeOf(options: OptimizeOptions): Write {
   const { zOrderBy, targetFileSize, purge } = options;
   checkNames(zOrderBy, 'zOrderBy');

@@ -82,7 +82,7 @@ interface UpkeepParams extends Pick<Lendings, 'onProgress'> {
 }
 
 export type { Readable, ReadParams, SnapshotInfo } from './read-service.ts';
-export type { Assignment, Clause, OpenTable, TableName, Vacuum, VacuumResult, Write };
+export type { Assignment, Clause, OpenTable, Publication, TableName, Vacuum, VacuumResult, Write };
 
 /** Everything that the page can ask of the engine. */
 export class Service extends ReadService {
@@ -131,6 +131,13 @@ export class Service extends ReadService {
     const target = source.cloneAt(params.access.place, this.#optionsOf(params.access), params.shallow);
     await cloneTable(source, target, params, this.caller(params, call));
     return this.#hold(target);
+  }
+
+  async publish(params: UpkeepParams & { access: Access; history: boolean }, call: Call): Promise<Publication> {
+    const source = this.handles.get(params.table).place;
+    const target = source.cloneAt(params.access.place, this.#optionsOf(params.access), false);
+    const { publish } = await import('../transfer/publish/index.ts');
+    return publish(source.log, target.store, params.history, this.caller(params, call));
   }
 
   list(access: Access, call: Call): Promise<TableEntry[]> {
