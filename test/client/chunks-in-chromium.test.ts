@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { beforeAll, expect, test } from 'vitest';
+import { defaultAssets } from '../../src/assets.ts';
+import { openLakePage } from '../support/browser.ts';
+
+const SQL = readFileSync(new URL('../../dist/lakelet-sql.js', import.meta.url), 'utf8');
+const moved: Record<string, string> = {
+  'renamed.js': SQL,
+  'stale.js': SQL.replace(/-[\w-]{8}\.js"/g, '-00000000.js"'),
+};
+
+let tab: Awaited<ReturnType<typeof openLakePage>>;
+
+beforeAll(async () => {
+  tab = await openLakePage({ mounts: { '/moved/': moved }, headers: { 'cache-control': 'no-store' } });
+  return tab.close;
+});
+
+async function newLake(options?) {
+  await tab.page.evaluate(async (given) => {
+    await window.lake?.close();
+    window.lake = new window.lakelet.Lake({ threads: 1, ...given });
+  }, options);
+  tab.server.requests.length = 0;
+}
+
+const ask = (text) =>
+  tab.page.evaluate(
+    (query) =>
+      window.lake.sql(query).then(
+        (result) => result.rows(),
+        ({ code, message }) => ({ code, message }),
+      ),
+    text,
+  );
+
+const fetched = () => tab.server.requests.map(({ path }) => path.split('/').at(-1));
+
+test('SQL is fetched on its first use, once, from where `assets` says', async () => {
+  await newLake({ assets: { sql: '/moved/renamed.js' } });
+  await tab.page.evaluate(async () => (await window.lake.create('opfs://t', { data: [{ n: 1 }, { n: 2 }] })).read());
+  expect(fetched().sort()).toEqual(['lakelet-engine.js', 'lakelet-helper.js', 'parquet.wasm']);
+  const answers = await Promise.all(['min', 'max'].map((name) => ask(`SELECT ${name}(n) AS n FROM 'opfs://t'`)));
+  expect(answers).toEqual([[{ n: 1 }], [{ n: 2 }]]);
+  expect(fetched().slice(3)).toEqual(['renamed.js']);
+});
+
+test("an error thrown in a chunk keeps its code, as the chunk shares the engine's LakeError", async () => {
+  await newLake();
+  expect(await ask('FROBNICATE t')).toMatchObject({ code: 'InvalidInput' });
+});
+
+test('preload fetches every file, and nothing is fetched again', async () => {
+  await newLake();
+  await tab.page.evaluate(() => window.lake.preload());
+  const files = Object.values(defaultAssets()).map(({ pathname }) => pathname.split('/').at(-1));
+  expect(await ask('SELECT 1 AS n')).toEqual([{ n: 1 }]);
+  expect(fetched().sort()).toEqual(files.sort());
+});
+
+test.each([
+  ['missing', 'late.js'],
+  ['of another build', 'stale.js'],
+])('a chunk that is %s fails with its URL, and is tried again', async (_, file) => {
+  await newLake({ assets: { sql: `/moved/${file}` } });
+  expect(await ask('SELECT 1 AS n')).toEqual({ code: 'Network', message: expect.stringContaining(`/moved/${file}`) });
+  moved[file] = SQL;
+  expect(await ask('SELECT 1 AS n')).toEqual([{ n: 1 }]);
+});
