@@ -2,6 +2,7 @@
  * Longs, timestamps and decimals as 32-bit words, lowest first, so that loops over them make no bigints.
  * A value's `width` is its number of words.
  */
+import { isFloating } from '../model/types.ts';
 import { type FixedColumn, slotsOf } from './column.ts';
 
 export const WORD = 2 ** 32;
@@ -60,4 +61,25 @@ export function doublesOfWords(words: Int32Array, width: number): Float64Array {
     doubles[row] = words[row * width + 1] * WORD + (words[row * width] >>> 0);
   }
   return doubles;
+}
+
+/** The high word of the one NaN that stands for all. It is above that of infinity. */
+const NAN_WORD = 0x7ff80000;
+
+/** Any fixed-width values as integers that are equal, and in order, exactly where SQL takes the values to be. */
+export function keyWords(column: FixedColumn): { words: Int32Array; width: number } {
+  if (!isFloating(column.type)) return { words: integerWords(column), width: widthOf(column) };
+  const doubles = new Float64Array(column.values as Float64Array);
+  const words = wordsOf(doubles);
+  for (let row = 0; row < doubles.length; row++) {
+    const value = doubles[row];
+    if (value < 0) {
+      words[2 * row] ^= -1;
+      words[2 * row + 1] ^= 0x7fffffff;
+    } else if (!(value > 0)) {
+      words[2 * row] = 0;
+      words[2 * row + 1] = value === 0 ? 0 : NAN_WORD;
+    }
+  }
+  return { words, width: 2 };
 }

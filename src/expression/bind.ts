@@ -1,4 +1,4 @@
-import { asLakeError, LakeError } from '../model/errors.ts';
+import { LakeError } from '../model/errors.ts';
 import { fieldNamed, indexOfName, suggest } from '../model/names.ts';
 import type { SqlText } from '../model/sql.ts';
 import { BOOLEAN, type Field, STRING, typeName } from '../model/types.ts';
@@ -9,7 +9,7 @@ import { argsOf, constant, type Expr, perNode } from './expr.ts';
 import { FUNCTIONS } from './functions/call.ts';
 import { refuse } from './functions/signature.ts';
 import { parseExpression } from './parse.ts';
-import { errorAt, type Syntax } from './syntax/syntax.ts';
+import { errorAt, placing, type Syntax } from './syntax/syntax.ts';
 
 /** BETWEEN and a few others repeat an argument, so nesting them doubles the work at each level. */
 const MAX_TERMS = 1_000_000;
@@ -18,18 +18,26 @@ const termsOf: (expr: Expr) => number = perNode((expr: Expr) =>
   argsOf(expr).reduce((sum, arg) => sum + termsOf(arg), 1),
 );
 
-/** What names mean while one expression is bound. */
-interface Scope {
-  readonly fields: readonly Field[];
-  /** What `now()` is, throughout the expression. */
+/** What a statement adds to the meaning of its expressions. */
+export interface Surroundings {
+  /** What `now()` is, throughout. */
   readonly now: bigint;
+  /** Is asked first about every node, and binds those that only the statement knows: aliases and aggregates. */
+  readonly intercept?: (syntax: Syntax) => Expr | undefined;
 }
+
+/** What names mean while one expression is bound. */
+interface Scope extends Surroundings {
+  readonly fields: readonly Field[];
+}
+
+export const currentMicros = (): bigint => BigInt(Date.now()) * 1000n;
 
 /**
  * Resolves names against the fields, checks types, inserts Spark's implicit casts and folds constants.
  */
-export function bind(syntax: Syntax, fields: readonly Field[]): Expr {
-  return bindNode(syntax, { fields, now: BigInt(Date.now()) * 1000n });
+export function bind(syntax: Syntax, fields: readonly Field[], surroundings?: Surroundings): Expr {
+  return bindNode(syntax, { fields, now: currentMicros(), ...surroundings });
 }
 
 /** Parses and binds a condition. */
@@ -37,8 +45,8 @@ export function bindPredicate(text: SqlText | string, fields: readonly Field[]):
   return bindCondition(parseExpression(text), fields);
 }
 
-export function bindCondition(syntax: Syntax, fields: readonly Field[]): Expr {
-  const expr = bind(syntax, fields);
+export function bindCondition(syntax: Syntax, fields: readonly Field[], surroundings?: Surroundings): Expr {
+  const expr = bind(syntax, fields, surroundings);
   if (expr.type.kind === 'boolean' || expr.type.kind === 'void') return castTo(expr, BOOLEAN);
   throw errorAt(
     syntax.place,
@@ -47,17 +55,16 @@ export function bindCondition(syntax: Syntax, fields: readonly Field[]): Expr {
 }
 
 function bindNode(syntax: Syntax, scope: Scope): Expr {
+  const intercepted = scope.intercept?.(syntax);
+  if (intercepted) return intercepted;
   const interval = intervalOf(syntax);
   const args = syntax.args.filter((arg) => arg !== interval).map((arg) => bindNode(arg, scope));
-  try {
+  return placing(syntax.place, () => {
     const isMinus = syntax.kind === 'call' && syntax.name === '-';
     const expr = interval ? shift(args[0], interval, isMinus ? -1 : 1) : combine(syntax, args, scope);
     if (termsOf(expr) <= MAX_TERMS) return expr;
     throw new LakeError('LimitExceeded', `This expands to more than ${MAX_TERMS} terms. Simplify it.`);
-  } catch (error) {
-    const { message, code } = asLakeError(error);
-    throw errorAt(syntax.place, message, code);
-  }
+  });
 }
 
 /** The interval of `time + interval`, `interval + time` or `time - interval`. */
@@ -80,8 +87,10 @@ function combine(syntax: Syntax, args: readonly Expr[], scope: Scope): Expr {
       const expr = castTo(args[0], syntax.to, syntax.mode);
       return expr.kind === 'literal' ? constant(expr.type, expr.value) : expr;
     }
-    case 'call':
-      return invoke(syntax.name, args, scope);
+    case 'call': {
+      const expr = invoke(syntax.name, args, scope);
+      return syntax.modifiers ? refuse('Only an aggregate takes DISTINCT, FILTER or IGNORE NULLS.') : expr;
+    }
   }
 }
 

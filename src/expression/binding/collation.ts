@@ -5,7 +5,7 @@ import { argsOf, type Expr, perNode } from '../expr.ts';
 const hasCollatedField = (type: DataType): boolean => fieldsOf(type).some((child) => child.collation !== undefined);
 
 /** The collated column that an expression's strings come from, if any. */
-const collatedSource: (expr: Expr) => string | undefined = perNode((expr: Expr) => {
+export const collatedSource: (expr: Expr) => string | undefined = perNode((expr: Expr) => {
   if (!containsType(expr.type, ({ kind }) => kind === 'string')) return undefined;
   if (expr.kind !== 'column') return argsOf(expr).map(collatedSource).find(Boolean);
   return expr.collation !== undefined || containsType(expr.type, hasCollatedField) ? expr.path.join('.') : undefined;

@@ -46,7 +46,7 @@ const current =
     args.length === 0 ? castTo(constant(TIMESTAMP, now), type) : undefined;
 
 /** A field of a struct, a value of a map or an item of an array. */
-function subscript(whole: Expr, part: Expr): Expr {
+export function subscript(whole: Expr, part: Expr): Expr {
   if (whole.kind !== 'column' || whole.type.kind !== 'struct' || part.kind !== 'literal')
     return call('[]', [whole, part]);
   const { name, type, collation = whole.collation } = fieldNamed(whole.type.fields, String(part.value));

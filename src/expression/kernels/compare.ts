@@ -1,7 +1,7 @@
 import { intersectValidity } from '../../columns/bitmap.ts';
 import type { BytesColumn, Column, FixedColumn, FlatColumn } from '../../columns/column.ts';
-import { comparatorFor, compareBytes, compareFloating } from '../../columns/compare.ts';
-import { scalarReader } from '../../columns/scalars.ts';
+import { compareBytes, compareFloating } from '../../columns/compare.ts';
+import { type RowComparator, rowComparator } from '../../columns/sort.ts';
 import { flatten, slice } from '../../columns/take.ts';
 import { compareWords, integerWords, widthOf } from '../../columns/words.ts';
 import { isFloating } from '../../model/types.ts';
@@ -111,28 +111,8 @@ function compareStrings(mask: Uint8Array, orders: number, left: BytesColumn, rig
   }
 }
 
-type RowComparator = (i: number, j: number) => number;
-
 function compareRows(mask: Uint8Array, orders: number, compare: RowComparator, i: number, j: number): void {
   for (let row = 0; row < mask.length; row++) mask[row] = holds(orders, compare(row * i, row * j));
-}
-
-/** Orders any row of one column against any row of another. The answer for a null is arbitrary. */
-export function rowComparator(left: FlatColumn, right: FlatColumn): RowComparator {
-  if (left.layout === 'bytes' && right.layout === 'bytes') {
-    const [{ offsets: at, bytes: a }, { offsets: bt, bytes: b }] = [left, right];
-    return (i, j) => compareBytes(a, at[i], at[i + 1], b, bt[j], bt[j + 1]);
-  }
-  if (left.layout !== 'fixed' || right.layout !== 'fixed') {
-    const [a, b, compare] = [scalarReader(left), scalarReader(right), comparatorFor(left.type)];
-    return (i, j) => compare(a(i) ?? [], b(j) ?? []);
-  }
-  if (isFloating(left.type)) {
-    const [a, b] = [doublesOf(left), doublesOf(right)];
-    return (i, j) => compareFloating(a[i], b[j]);
-  }
-  const [a, b, width] = [integerWords(left), integerWords(right), widthOf(left)];
-  return (i, j) => compareWords(a, i, b, j, width);
 }
 
 /** The first of `count` sorted values that is not below a row, or `count`. */

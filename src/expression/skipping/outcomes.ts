@@ -6,12 +6,13 @@ import { isValid } from '../../columns/bitmap.ts';
 import { cast } from '../../columns/cast.ts';
 import type { Column, FlatColumn } from '../../columns/column.ts';
 import { columnOf, scalarReader } from '../../columns/scalars.ts';
+import { rowComparator } from '../../columns/sort.ts';
 import { flatten } from '../../columns/take.ts';
 import { parseScalar } from '../../columns/text.ts';
 import { BINARY, BOOLEAN } from '../../model/types.ts';
 import { valuesOf } from '../evaluate.ts';
 import { type Comparison, constant, type Expr } from '../expr.ts';
-import { compareOperands, EQUAL, GREATER, LESS, lowerBound, ORDERS, rowComparator } from '../kernels/compare.ts';
+import { compareOperands, EQUAL, GREATER, LESS, lowerBound, ORDERS } from '../kernels/compare.ts';
 import { inverted, markWhere, stepOf } from '../kernels/operands.ts';
 import type { Range, Ranges } from './ranges.ts';
 

@@ -1,8 +1,8 @@
-import { BOOLEAN, STRING, VOID } from '../../model/types.ts';
+import { BOOLEAN, INTEGER, STRING, VOID } from '../../model/types.ts';
 import { timeUnitNamed } from '../time-units.ts';
 import { readInterval } from './intervals.ts';
 import { readLiteral } from './literals.ts';
-import { callNode, errorAt, literalNode, node, type Place, type Syntax } from './syntax.ts';
+import { callNode, errorAt, literalNode, node, type Place, refuseBeyondOneTable, type Syntax } from './syntax.ts';
 import type { Tokens } from './tokens.ts';
 import { readCastType } from './types.ts';
 
@@ -101,9 +101,15 @@ function readNameAsString(tokens: Tokens): Syntax {
   return literalNode({ type: STRING, value: tokens.name() }, place);
 }
 
+function refuseSubquery(tokens: Tokens): void {
+  const { key } = tokens.peek();
+  const isQuery = key === 'SELECT' || (key === 'WITH' && tokens.peek(2).key === 'AS' && tokens.peek(3).key === '(');
+  if (isQuery) refuseBeyondOneTable(tokens.peek(), 'Subqueries');
+}
+
 function readParenthesised(tokens: Tokens): Syntax[] {
   tokens.expect('(');
-  if (tokens.peek().key === 'SELECT') throw errorAt(tokens.peek(), 'Subqueries are not supported.', 'Unsupported');
+  refuseSubquery(tokens);
   const items = tokens.list(readExpression);
   tokens.expect(')');
   return items;
@@ -150,15 +156,22 @@ function readCall(tokens: Tokens): Syntax {
   const token = tokens.next();
   const name = token.text.toLowerCase();
   tokens.expect('(');
-  let call: Syntax;
+  refuseSubquery(tokens);
   if (name === 'cast' || name === 'try_cast') {
     const value = readUpTo(tokens, 'AS');
-    call = node({ kind: 'cast', to: readCastType(tokens), mode: name === 'cast' ? 'ansi' : 'try' }, token, [value]);
-  } else {
-    call = callNode(...readArguments(tokens, name, token));
+    const to = readCastType(tokens);
+    tokens.expect(')');
+    return node({ kind: 'cast', to, mode: name === 'cast' ? 'ansi' : 'try' }, token, [value]);
   }
+  const distinct = !/^[,.)]$/.test(tokens.peek(1).key) && tokens.accept('DISTINCT');
+  const [called, place, args] = readArguments(tokens, name, token);
+  const ignoresWithin = tokens.accept('IGNORE', 'NULLS');
   tokens.expect(')');
-  return call;
+  const filter = tokens.accept('FILTER', '(', 'WHERE') ? readUpTo(tokens, ')') : undefined;
+  const ignoreNulls = tokens.accept('IGNORE', 'NULLS') || ignoresWithin;
+  if (tokens.peek().key === 'OVER') refuseBeyondOneTable(tokens.peek(), 'Window functions');
+  if (!distinct && !ignoreNulls && !filter) return callNode(called, place, args);
+  return node({ kind: 'call', name: called, modifiers: { distinct, ignoreNulls, filter } }, place, args);
 }
 
 type CallParts = [name: string, place: Place, args: Syntax[]];
@@ -172,6 +185,7 @@ const UNIT_FUNCTIONS = /^(?:timestamp|date_?)(add|diff)$/;
 function readArguments(tokens: Tokens, name: string, place: Place): CallParts {
   const [first, second] = [tokens.peek(), tokens.peek(1)];
   if (first.key === ')') return [name, place, []];
+  if (name === 'count' && tokens.accept('*')) return [name, place, [literalNode({ type: INTEGER, value: 1 }, first)]];
   if (name === 'extract') {
     const part = first.kind === 'string' ? readPrimary(tokens) : readNameAsString(tokens);
     tokens.expect('FROM');

@@ -1,4 +1,4 @@
-import { type ErrorCode, LakeError } from '../../model/errors.ts';
+import { asLakeError, type ErrorCode, LakeError } from '../../model/errors.ts';
 import type { Literal } from '../../model/sql.ts';
 import { type DataType, MAX_NESTING } from '../../model/types.ts';
 
@@ -24,7 +24,14 @@ export type Construct =
   | { readonly kind: 'name'; readonly parts: readonly string[] }
   | { readonly kind: 'cast'; readonly to: DataType; readonly mode: 'ansi' | 'try' }
   /** A function or an operator, by its name in lower case. */
-  | { readonly kind: 'call'; readonly name: string };
+  | { readonly kind: 'call'; readonly name: string; readonly modifiers?: Modifiers };
+
+/** What only the call of an aggregate may have. */
+export interface Modifiers {
+  readonly distinct: boolean;
+  readonly ignoreNulls: boolean;
+  readonly filter?: Syntax;
+}
 
 /** An expression as it was written, before names and types mean anything. */
 export type Syntax = Construct & {
@@ -48,6 +55,12 @@ export const literalNode = ({ type, value }: Literal, place: Place): Syntax =>
 export const tooDeep = (place: Place): LakeError =>
   errorAt(place, `This nests more than ${MAX_NESTING} levels deep. Write it flatter.`, 'LimitExceeded');
 
+/** Refuses what the built-in engine leaves to DuckDB. `what` is a plural, such as `Joins`. */
+export function refuseBeyondOneTable(place: Place, what: string): never {
+  const advice = "Lakelet's SQL reads one table at a time. Run this query through lakelet/duckdb.";
+  throw errorAt(place, `${what} are not supported. ${advice}`, 'Unsupported');
+}
+
 const CONTEXT_CHARACTERS = 40;
 
 /** An error that shows its line with a caret under the place. */
@@ -58,4 +71,14 @@ export function errorAt({ source, offset }: Place, message: string, code: ErrorC
   const [rest] = source.slice(offset, offset + CONTEXT_CHARACTERS).split('\n');
   const excerpt = `  ${(lead + rest).replace(/\s/g, ' ')}\n  ${' '.repeat(lead.length)}^`;
   return new LakeError(code, `${message}\nAt line ${lines.length}, column ${before.length + 1}:\n${excerpt}`);
+}
+
+/** Points whatever `work` throws at a place. */
+export function placing<T>(place: Place, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const { message, code } = asLakeError(error);
+    throw errorAt(place, message, code);
+  }
 }

@@ -1,0 +1,162 @@
+import type { Direction } from '../../columns/sort.ts';
+import { collatedSource } from '../../expression/binding/collation.ts';
+import { columnsOf, type Expr, referencesOf } from '../../expression/expr.ts';
+import { errorAt, type Place, placing, type Syntax } from '../../expression/syntax/syntax.ts';
+import { indexOfName } from '../../model/names.ts';
+import { type Field, field, isInteger } from '../../model/types.ts';
+import type { RelationRequest } from '../relation.ts';
+import { checkKey, hasAggregate } from './aggregates.ts';
+import { defaultName, uniqueNames } from './names.ts';
+import type { Select } from './read.ts';
+import { type AggregateCall, type Clause, identityOf, type Output, type Placed, SelectScope } from './scope.ts';
+
+/** The steps from a relation's rows to the answer, in the order that they run. Each reads what the last one gave. */
+export interface SelectPlan {
+  /** What the relation does itself. */
+  readonly request: RelationRequest;
+  /** That of GROUP BY or of aggregates, then that of DISTINCT. */
+  readonly groupings: readonly Grouping[];
+  readonly order: readonly SortKey[];
+  readonly offset: number;
+  /** `Infinity` where there is none. */
+  readonly limit: number;
+  /** They come last, so that none is computed for a row that is left out. */
+  readonly outputs: readonly Expr[];
+  readonly fields: readonly Field[];
+}
+
+/** Gives a row for each distinct key: the key, then the aggregates. */
+export interface Grouping {
+  readonly keys: readonly Expr[];
+  readonly aggregates: readonly AggregateCall[];
+  readonly fields: readonly Field[];
+  readonly having?: Expr;
+}
+
+export interface SortKey extends Direction {
+  readonly expr: Expr;
+}
+
+/** Resolves the names of a SELECT over a relation with these fields, and checks its types. */
+export function planSelect(select: Select<unknown>, fields: readonly Field[]): SelectPlan {
+  const scope = new SelectScope(fields, select.qualifier);
+  const filter = select.where && scope.condition(select.where, { withoutAggregates: 'WHERE. Use HAVING' }).expr;
+  const selected = select.items.flatMap((item): Output[] =>
+    'value' in item
+      ? [{ ...scope.value(item.value), name: item.alias ?? defaultName(item.value) }]
+      : scope.expand(item),
+  );
+  const keys = groupKeys(select, scope, selected, fields);
+  const isKey = (name: string) =>
+    keys.some(({ expr }) => expr.kind === 'column' && expr.path.join().toLowerCase() === name.toLowerCase());
+  const having = select.having && scope.condition(select.having, aliases(selected, isKey));
+  let order = sortKeys(select, scope, selected);
+  let outputs = selected;
+
+  const groupings: Grouping[] = [];
+  const group = (by: readonly Placed[], aggregates: AggregateCall[], refusal: Refusal, condition?: Placed) => {
+    const exprs = [...new Map(by.map(({ expr }) => [identityOf(expr), expr])).values()];
+    const produced = [...exprs, ...aggregates.map(({ expr }) => expr)];
+    const regroup = regrouper(produced, refusal);
+    const own = produced.map(({ type }, i) => field(String(i), type));
+    groupings.push({ keys: exprs, aggregates, fields: own, having: condition && regroup(condition).expr });
+    [outputs, order] = [outputs.map(regroup), order.map(regroup)];
+  };
+  const { aggregates } = scope;
+  if (keys.length > 0 || aggregates.length > 0 || having) group(keys, aggregates, notGrouped, having);
+  if (select.distinct) {
+    for (const { expr, place } of selected) placing(place, () => checkKey('DISTINCT', expr));
+    group(outputs, [], () => 'SELECT DISTINCT can be ordered only by what it selects.');
+  }
+
+  const [limit, offset] = [countOf(select.limit, scope) ?? Infinity, countOf(select.offset, scope) ?? 0];
+  const [first] = groupings;
+  const read = first
+    ? [...first.keys, ...first.aggregates.map(({ expr }) => expr)]
+    : [...outputs, ...order].map(exprOf);
+  const needed = new Set(read.flatMap(columnsOf));
+  const stopsEarly = !first && order.length === 0 && Number.isSafeInteger(offset + limit);
+  const columns = fields.filter(({ name }) => needed.has(name));
+  const request = { columns, filter, limit: stopsEarly ? offset + limit : undefined };
+  return { request, groupings, order, offset, limit, outputs: outputs.map(exprOf), fields: fieldsOf(selected) };
+}
+
+const exprOf = ({ expr }: Placed): Expr => expr;
+
+function fieldsOf(outputs: readonly Output[]): Field[] {
+  return uniqueNames(outputs.map(({ name }) => name)).map((name, i) => {
+    const { expr } = outputs[i];
+    const collation = collatedSource(expr) ? referencesOf(expr).find((each) => each.collation)?.collation : undefined;
+    return { ...field(name, expr.type), ...(collation && { collation }) };
+  });
+}
+
+/** Lets a clause name the result's columns, except by the names that `isTaken` keeps for the table's. */
+function aliases(outputs: readonly Output[], isTaken?: (name: string) => boolean): Clause {
+  const alias = (name: string, place: Place) => {
+    if (isTaken?.(name)) return undefined;
+    const matches = outputs.filter((output) => output.name.toLowerCase() === name.toLowerCase()).map(exprOf);
+    if (new Set(matches.map(identityOf)).size <= 1) return matches.at(0);
+    throw errorAt(place, `Several selected columns are named "${name}". Give them different aliases.`);
+  };
+  return { alias };
+}
+
+/** The column that a bare number stands for in GROUP BY and ORDER BY. */
+function ordinal(syntax: Syntax, outputs: readonly Output[]): Placed | undefined {
+  if (syntax.kind !== 'literal' || syntax.origin !== 'text' || syntax.type.kind !== 'integer') return undefined;
+  const output = outputs[Number(syntax.value) - 1];
+  if (output) return { expr: output.expr, place: syntax.place };
+  throw errorAt(syntax.place, `The selected columns are numbered from 1 to ${outputs.length}.`);
+}
+
+function groupKeys({ groupBy = [] }: Select<unknown>, scope: SelectScope, outputs: Output[], fields: readonly Field[]) {
+  const clause = aliases(outputs, (name) => indexOfName(fields, name) >= 0);
+  const keys: Placed[] =
+    groupBy === 'all'
+      ? outputs.filter(({ expr }) => !hasAggregate(expr) && referencesOf(expr).length > 0)
+      : groupBy.map((key) => ordinal(key, outputs) ?? scope.value(key, clause));
+  for (const { expr, place } of keys) {
+    if (hasAggregate(expr)) throw errorAt(place, 'An aggregate cannot stand in GROUP BY.');
+    placing(place, () => checkKey('GROUP BY', expr));
+  }
+  return keys;
+}
+
+function sortKeys({ orderBy }: Select<unknown>, scope: SelectScope, outputs: Output[]): (SortKey & Placed)[] {
+  return orderBy.flatMap(({ value, ...direction }) => {
+    const keys = value ? [ordinal(value, outputs) ?? scope.value(value, aliases(outputs))] : outputs;
+    for (const { expr, place } of keys) placing(place, () => checkKey('ORDER BY', expr));
+    return keys.map(({ expr, place }) => ({ expr, place, ...direction }));
+  });
+}
+
+/** The message for a column that a grouping has left behind. */
+type Refusal = (column: string) => string;
+
+const notGrouped: Refusal = (column) =>
+  `"${column}" is not in GROUP BY. Add it there, or put it in an aggregate such as any_value.`;
+
+/** Rewrites expressions to read the columns of a grouping, which hold the values of `produced`. */
+function regrouper(produced: readonly Expr[], refusal: Refusal) {
+  const names = new Map(produced.map((expr, i) => [identityOf(expr), String(i)]));
+  const columns = produced.flatMap((expr, i) => (expr.kind === 'column' ? [{ path: expr.path, name: String(i) }] : []));
+  const rewrite = (expr: Expr, place: Place): Expr => {
+    if (expr.kind === 'literal') return expr;
+    const name = names.get(identityOf(expr));
+    if (name !== undefined) return { kind: 'column', type: expr.type, path: [name] };
+    if (expr.kind !== 'column') return { ...expr, args: expr.args.map((arg) => rewrite(arg, place)) };
+    const struct = columns.find(({ path }) => path.every((part, i) => part === expr.path[i]));
+    if (struct) return { ...expr, path: [struct.name, ...expr.path.slice(struct.path.length)] };
+    throw errorAt(place, refusal(expr.path.join('.')));
+  };
+  return <T extends Placed>(item: T): T => ({ ...item, expr: rewrite(item.expr, item.place) });
+}
+
+function countOf(syntax: Syntax | undefined, scope: SelectScope): number | undefined {
+  if (syntax === undefined) return undefined;
+  const { expr } = scope.value(syntax, { withoutAggregates: 'LIMIT or OFFSET' });
+  const isCount = expr.kind === 'literal' && isInteger(expr.type) && expr.value !== null && Number(expr.value) >= 0;
+  if (isCount) return Number(expr.value);
+  throw errorAt(syntax.place, 'LIMIT and OFFSET take a constant whole number, 0 or more.');
+}

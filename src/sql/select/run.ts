@@ -1,0 +1,48 @@
+import { columnOf } from '../../columns/scalars.ts';
+import { evaluate } from '../../expression/index.ts';
+import { LONG } from '../../model/types.ts';
+import type { Relation, RelationRequest } from '../relation.ts';
+import { type Batches, between, filtered, matching } from './batches.ts';
+import { grouped } from './grouping.ts';
+import { ordered } from './ordering.ts';
+import type { Grouping, SelectPlan } from './plan.ts';
+
+/**
+ * The rows that a plan gives. Grouping and sorting may each hold `budget` bytes. The batches may share buffers with
+ * those of the relation and with each other, and may hold dictionaries.
+ */
+export async function* runSelect(plan: SelectPlan, relation: Relation | undefined, budget: number): Batches {
+  const { request, groupings, order, offset, limit, outputs, fields } = plan;
+  let batches = rowsOf(relation, request);
+  for (const [i, grouping] of groupings.entries()) {
+    const isCount = relation && i === 0 && onlyCountsRows(grouping);
+    const groups = isCount ? counted(relation, request, grouping) : grouped(batches, grouping, budget);
+    batches = filtered(groups, grouping.having);
+  }
+  if (order.length > 0) batches = ordered(batches, order, offset + limit, budget);
+  for await (const batch of between(batches, offset, offset + limit)) {
+    yield { fields, columns: outputs.map((output) => evaluate(output, batch)), length: batch.length };
+  }
+}
+
+/** A SELECT without FROM reads one row of no columns. */
+async function* rowsOf(relation: Relation | undefined, request: RelationRequest): Batches {
+  if (relation) yield* relation.scan(request);
+  else yield matching({ fields: [], columns: [], length: 1 }, request.filter);
+}
+
+function onlyCountsRows({ keys, aggregates }: Grouping): boolean {
+  const countsRows = ({ expr, input, distinct, filter }: Grouping['aggregates'][number]) =>
+    expr.kind === 'call' &&
+    expr.name === 'count' &&
+    input.kind === 'literal' &&
+    input.value !== null &&
+    !distinct &&
+    !filter;
+  return keys.length === 0 && aggregates.every(countsRows);
+}
+
+async function* counted(relation: Relation, { filter }: RelationRequest, { fields }: Grouping): Batches {
+  const count = columnOf(LONG, [BigInt(await relation.count(filter))]);
+  yield { fields, columns: fields.map(() => count), length: 1 };
+}
