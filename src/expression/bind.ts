@@ -84,6 +84,10 @@ function combine(syntax: Syntax, args: readonly Expr[], scope: Scope): Expr {
     case 'name':
       return resolve(syntax.parts, scope);
     case 'cast': {
+      if (args[0].type.kind === 'variant') {
+        const rest = ['$', typeName(syntax.to)].map((text) => constant(STRING, text));
+        return call(syntax.mode === 'try' ? 'try_variant_get' : 'variant_get', [args[0], ...rest]);
+      }
       const expr = castTo(args[0], syntax.to, syntax.mode);
       return expr.kind === 'literal' ? constant(expr.type, expr.value) : expr;
     }

@@ -9,6 +9,7 @@ import { ARITHMETIC } from './arithmetic.ts';
 import { COLLECTIONS } from './collections.ts';
 import { DATE_PATTERNS } from './date-patterns.ts';
 import { DATES } from './dates.ts';
+import { JSON_PATHS } from './json.ts';
 import { NUMBERS } from './numbers.ts';
 import { PATTERNS } from './patterns.ts';
 import type { Definition, Signature } from './signature.ts';
@@ -27,6 +28,7 @@ export const FUNCTIONS = byName({
   ...DATES,
   ...DATE_PATTERNS,
   ...COLLECTIONS,
+  ...JSON_PATHS,
 });
 
 type Call = Operation & { kind: 'call' };

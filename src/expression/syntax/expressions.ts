@@ -84,9 +84,24 @@ function readUnary(tokens: Tokens): Syntax {
   for (;;) {
     const place = tokens.peek();
     if (tokens.accept('::')) value = node({ kind: 'cast', to: readCastType(tokens), mode: 'ansi' }, place, [value]);
+    else if (tokens.accept(':')) value = callNode(':', place, [value, readJsonPath(tokens)]);
     else if (tokens.accept('.')) value = callNode('[]', place, [value, readNameAsString(tokens)]);
     else if (tokens.accept('[')) value = callNode('[]', place, [value, readUpTo(tokens, ']')]);
     else return value;
+  }
+}
+
+/** The `a.b[0]['c d']` of `column:a.b[0]['c d']`, as the text that `variant_get` takes. */
+function readJsonPath(tokens: Tokens): Syntax {
+  const place = tokens.peek();
+  const keyStep = (key: string) => (/^\w+$/.test(key) ? `.${key}` : key.includes("'") ? `["${key}"]` : `['${key}']`);
+  let path = place.key === '[' ? '$' : `$${keyStep(tokens.name())}`;
+  for (;;) {
+    if (tokens.accept('.')) path += keyStep(tokens.name());
+    else if (tokens.accept('[')) {
+      path += tokens.peek().kind === 'string' ? keyStep(tokens.string()) : `[${tokens.next().text}]`;
+      tokens.expect(']');
+    } else return literalNode({ type: STRING, value: path }, place);
   }
 }
 
