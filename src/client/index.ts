@@ -1,6 +1,6 @@
 export type { RowOptions } from '../columns/to-rows.ts';
 export { Decimal, type Row, Timestamp, type Value, Variant } from '../columns/values.ts';
-export type { VacuumResult } from '../engine/service.ts';
+export type { Publication, VacuumResult } from '../engine/service.ts';
 export type { TableEntry } from '../engine/tables.ts';
 export type { Alteration } from '../model/alteration.ts';
 export { type ErrorCode, LakeError } from '../model/errors.ts';
@@ -21,6 +21,6 @@ export type { SqlOptions, SqlSource } from './sql.ts';
 export type { Assignments, MergeOptions } from './statements.ts';
 export { type ChangesOptions, type HistoryOptions, type SnapshotOptions, Table } from './table.ts';
 export { type Staged, Transaction } from './transaction.ts';
-export type { CloneOptions, OptimizeOptions, RestoreOptions, VacuumOptions } from './upkeep.ts';
+export type { CloneOptions, OptimizeOptions, PublishOptions, RestoreOptions, VacuumOptions } from './upkeep.ts';
 export type { WatchOptions } from './watch.ts';
 export type { AppendOptions, DeleteOptions, OverwriteOptions, UpdateOptions } from './writer.ts';

@@ -136,6 +136,7 @@ export class Service extends ReadService {
   async publish(params: UpkeepParams & { access: Access; history: boolean }, call: Call): Promise<Publication> {
     const source = this.handles.get(params.table).place;
     const target = source.cloneAt(params.access.place, this.#optionsOf(params.access), false);
+    await target.checkNotInsideTable(call);
     const { publish } = await import('../transfer/publish/index.ts');
     return publish(source.log, target.store, params.history, this.caller(params, call));
   }

@@ -153,7 +153,7 @@ export class TablePlace {
     } else if (holdsTable) return false;
     writerOf(this.store);
     try {
-      await Promise.all([checkVacant(this.store, context), this.#checkNotInsideTable(context)]);
+      await Promise.all([checkVacant(this.store, context), this.checkNotInsideTable(context)]);
       return true;
     } catch (error) {
       // The files may be those of another tab, which has made the table since the first look.
@@ -162,7 +162,7 @@ export class TablePlace {
     }
   }
 
-  async #checkNotInsideTable(context: Context): Promise<void> {
+  async checkNotInsideTable(context: Context): Promise<void> {
     const folders = typeof this.#place === 'string' ? parentsOf(this.#place) : [];
     const parents = folders.map((folder) => this.#openStore(folder, this.#access));
     // Access is often granted for the table's own folder alone.

@@ -39,7 +39,11 @@ export async function copyHistory({ table }: TableLog, folder: PublicFolder, cal
   const named = new Set(required);
   const commits = await copyCommits(reader, latest, listed, named);
   const checkpoints = await copyCheckpoints(reader, latest, listed, named);
-  for (const path of named) checkInside(table.store, path);
+  for (const path of named) {
+    if (isPlainPath(path) && !isAbsolute(path)) continue;
+    if (required.has(path) || (await isReadable(reader, path))) throw liesOutside(table.store, path);
+    named.delete(path);
+  }
 
   await folder.begin(named);
   const { context } = caller;
@@ -141,9 +145,14 @@ async function readWhole(store: Store, path: string): Promise<Bytes> {
   return bytes;
 }
 
-function checkInside({ location }: Store, path: string): void {
-  if (isPlainPath(path) && !isAbsolute(path)) return;
-  throw new LakeError(
+const isReadable = ({ store, context }: LogReader, path: string): Promise<boolean> =>
+  store.read(path, { ...context, range: { start: 0, end: 1 } }).then(Boolean, (error) => {
+    if (hasCode(error, 'AccessDenied')) return false;
+    throw error;
+  });
+
+function liesOutside({ location }: Store, path: string): LakeError {
+  return new LakeError(
     'Unsupported',
     `The log of ${location} names "${redact(path)}", which is no path inside its folder, so a copy of the log would ` +
       `not lead to that file. ${FIX}`,
