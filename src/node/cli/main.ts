@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { Lake } from '../index.ts';
+import { run } from './run.ts';
+
+const interruption = new AbortController();
+// A second Ctrl-C finds no listener, and ends the process at once.
+process.once('SIGINT', () => interruption.abort());
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` has had enough.
+  if (error.code !== 'EPIPE') throw error;
+});
+
+const { argv, env, stdout, stderr } = process;
+const lake = new Lake();
+process.exitCode = await run(argv.slice(2), { lake, env, stdout, stderr, signal: interruption.signal });
+await lake.close();
