@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -40,9 +39,7 @@ const BUNDLES: Readonly<Record<string, Bundle>> = {
   duckdb: { entry: 'src/duckdb/index.ts', file: 'lakelet-duckdb.js', platform: 'browser', addOn: true },
   node: { entry: 'src/node/index.ts', file: 'lakelet-node.js', platform: 'node' },
   nodeHelper: { entry: 'worker/node-helper.ts', file: 'lakelet-node-helper.js', platform: 'node', selfContained: true },
-  ...(existsSync('src/node/cli/main.ts') && {
-    cli: { entry: 'src/node/cli/main.ts', file: 'lakelet-cli.js', platform: 'node' },
-  }),
+  cli: { entry: 'src/node/cli/main.ts', file: 'lakelet-cli.js', platform: 'node' },
 };
 
 const DIST = join(import.meta.dirname, 'dist');

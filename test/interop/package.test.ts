@@ -22,6 +22,10 @@ for fares in [12.5, 50.0, 8.0], [61.5, 74.0]:
     deltalake.write_deltalake("public/trips", trips, mode="append")`;
 const EXPECTED = [[[61.5, 74].map((fare) => ({ zone: 'Airport', fare }))], [3, 'trips at first,', 5, 'now']];
 
+/** Follows the example, to run code that loads on first use. */
+const QUERY = `const [{ total }] = (await lake.sql("SELECT sum(fare) AS total FROM './trips'")).rows();
+await lake.preload();`;
+
 let scratch: string;
 let browser: Browser;
 let example: string;
@@ -33,7 +37,8 @@ beforeAll(async () => {
   example = `const printed = [];
 console.log = (...values) => printed.push(values);
 ${code}
-console.info('${OUTPUT}' + JSON.stringify(printed));`;
+${QUERY}
+console.info('${OUTPUT}' + JSON.stringify({ printed, total }));`;
   return () => Promise.all([browser.close(), rm(scratch, { recursive: true })]);
 });
 
@@ -63,7 +68,7 @@ const SOURCES = {
 };
 
 function expectOutput(line: string) {
-  expect(JSON.parse(line.slice(line.indexOf(OUTPUT) + OUTPUT.length))).toEqual(EXPECTED);
+  expect(JSON.parse(line.slice(line.indexOf(OUTPUT) + OUTPUT.length))).toEqual({ printed: EXPECTED, total: 206 });
 }
 
 /** Fails on the page's first uncaught error or breach of its security policy. */
@@ -119,6 +124,14 @@ describe.each(Object.keys(SOURCES))('the package from %s', (source) => {
     expectOutput(await run(process.execPath, [join(app, 'main.js')], { cwd: join(app, 'public') }));
   });
 
+  test('installs the lakelet command, and not DuckDB', async () => {
+    const printed = await run(join(app, 'node_modules/.bin/lakelet'), ['sql', "SELECT sum(fare) FROM 'public/trips'"], {
+      cwd: app,
+    });
+    expect(printed).toMatch(/\b206\b/);
+    expect(existsSync(join(app, 'node_modules/@duckdb/duckdb-wasm'))).toBe(false);
+  });
+
   test("runs the README's first example from another origin, under a policy that forbids eval", async () => {
     const cdn = await serveDuringTest({ mounts: { '/lakelet/': dist } });
     const policy = [
@@ -146,11 +159,13 @@ describe.each(Object.keys(SOURCES))('the package from %s', (source) => {
       join(app, 'typed.ts'),
       `import type { Table } from 'apache-arrow';
       import { Lake, LakeError, sql } from 'lakelet';
+      import { type DuckDBConnection, load } from 'lakelet/duckdb';
       import { Lake as NodeLake } from 'lakelet/node';
       import { arrow } from 'lakelet/standalone';
       const trips = await new Lake().open('trips');
       export const result: Table = (await trips.read({ where: sql\`fare > \${1}\` })).arrow;
       export const others = [arrow.tableToIPC(result), new NodeLake().close()];
+      export const copy = (to: DuckDBConnection) => load(to, { trips, some: { from: trips, columns: ['fare'] } });
       // @ts-expect-error
       trips.read({ limit: 'ten' });
       // @ts-expect-error
