@@ -4,6 +4,7 @@ export type { Publication, VacuumResult } from '../engine/service.ts';
 export type { TableEntry } from '../engine/tables.ts';
 export type { Alteration } from '../model/alteration.ts';
 export { type ErrorCode, LakeError } from '../model/errors.ts';
+export type { ExportFormat, ImportOptions } from '../model/files.ts';
 export type { AccessOptions, Location, S3Options, SignRequest } from '../model/location.ts';
 export type { AppTransaction, CommitOptions } from '../model/options.ts';
 export { type SqlFragment, sql } from '../model/sql.ts';
@@ -12,7 +13,7 @@ export { type DataType, type Field, type Schema, typeName } from '../model/types
 export type { Sql, Time } from './arguments.ts';
 export { BatchWriter, type BatchWriterOptions, type NumberedBatch } from './batch-writer.ts';
 export type { Input, Rows } from './input.ts';
-export type { CreateOptions, LakeOptions } from './lake.ts';
+export type { ConvertOptions, CreateOptions, LakeOptions, OpenTableOptions } from './lake.ts';
 export type { OpenOptions } from './places.ts';
 export type { FileEntry, FilterOptions, ReadOptions } from './reader.ts';
 export { Result } from './result.ts';

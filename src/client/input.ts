@@ -5,18 +5,25 @@ import { concatBatches } from '../columns/concat.ts';
 import { batchesFromArrow } from '../columns/from-arrow.ts';
 import { batchFromRows } from '../columns/from-rows.ts';
 import { inferFields } from '../columns/infer.ts';
-import type { InputBatch, RowRequest, RowSource } from '../columns/row-source.ts';
+import type { InputBatch, InputSource, RowRequest } from '../columns/row-source.ts';
 import { nullColumn } from '../columns/scalars.ts';
 import { flattenDeep, sliceBatch } from '../columns/take.ts';
 import { LakeError, messageOf } from '../model/errors.ts';
+import type { ImportOptions, InputFile } from '../model/files.ts';
 import type { Field } from '../model/types.ts';
+import { checkImportOptions, holdsArrow, isFile, openFile } from './input-file.ts';
 import { BATCHES, Result } from './result.ts';
 
 /** Some rows: plain objects, an Arrow table or record batch, Arrow IPC bytes, or the result of a read. */
 export type Rows = readonly object[] | ArrowTable | RecordBatch | Uint8Array | ArrayBuffer | Result;
 
-/** What a write takes: rows, or any number of pieces or single rows as they come. */
-export type Input = Rows | Iterable<Rows | object> | AsyncIterable<Rows | object>;
+/** What a write takes: rows, any number of pieces or single rows as they come, or a file to import. */
+export type Input = Rows | Iterable<Rows | object> | AsyncIterable<Rows | object> | Blob | Response;
+
+export interface Importing {
+  /** How to read an input that is a `File`, `Blob` or `Response`. */
+  readonly import?: ImportOptions;
+}
 
 /** Rows are converted this many values at a time, so that the page stays responsive. */
 const VALUES_PER_BATCH = 256 * 1024;
@@ -28,24 +35,29 @@ const SINGLE_ROWS_PER_PIECE = 16 * 1024;
 
 /** Converts a write's input to columns as the engine asks for them. The caller's buffers are only ever copied. */
 export class InputReader {
-  readonly #batches: AsyncGenerator<InputBatch, undefined, undefined>;
+  readonly #batches: AsyncGenerator<InputBatch | InputFile, undefined, undefined>;
   #request: RowRequest = { fields: [], extend: false, computed: [] };
   #firstRow = 0;
 
-  constructor(input: Input) {
+  constructor(input: Input, options?: ImportOptions) {
+    checkImportOptions(input, options);
+    if (isFile(input)) {
+      this.#batches = this.#readFile(input, { ...options });
+      return;
+    }
     if (!isPiece(input) && !isIterable(input)) {
       const wrap =
         typeof input === 'object' && input !== null && !('then' in input) ? ' Put a single row in an array.' : '';
       throw new LakeError(
         'InvalidInput',
-        `Give an array of rows, Arrow data, a result, or an iterable of those.${wrap}`,
+        `Give an array of rows, Arrow data, a result, an iterable of those, or a file.${wrap}`,
       );
     }
     // Rows are read later, and by then a caller who does not await the write may have emptied the array for reuse.
     this.#batches = this.#read(Array.isArray(input) ? input.slice() : input);
   }
 
-  readonly next: RowSource = async (request) => {
+  readonly next: InputSource = async (request) => {
     this.#request = request;
     return (await this.#batches.next()).value;
   };
@@ -53,6 +65,12 @@ export class InputReader {
   /** Lets go of an iterable that was not read to its end. */
   close(): void {
     this.#batches.return(undefined).catch(() => {});
+  }
+
+  async *#readFile(input: Blob | Response, options: ImportOptions): AsyncGenerator<InputBatch | InputFile, undefined> {
+    const file = await openFile(input, options);
+    if (await holdsArrow(file)) yield* this.#read(await file.blob.arrayBuffer());
+    else yield file;
   }
 
   async *#read(input: Input): AsyncGenerator<InputBatch, undefined, undefined> {
@@ -156,6 +174,7 @@ async function* piecesOf(input: Input): AsyncGenerator<Rows> {
   let rows: object[] = [];
   let bulk = 0;
   for await (const item of input as AsyncIterable<object>) {
+    if (isFile(item)) throw new LakeError('InvalidInput', 'A write takes one file, and not a list of them.');
     if (!isPiece(item)) {
       bulk += bulkOf(item);
       if (rows.push(item) < SINGLE_ROWS_PER_PIECE && bulk < BYTES_PER_BATCH) continue;

@@ -1,4 +1,4 @@
-import type { IfExists, TableEntry } from '../engine/tables.ts';
+import type { FormatName, IfExists, TableEntry } from '../engine/tables.ts';
 import type { Location } from '../model/location.ts';
 import { type CommitOptions, checkCount, checkOptions } from '../model/options.ts';
 import { sql } from '../model/sql.ts';
@@ -16,7 +16,8 @@ import {
   schemaOf,
 } from './arguments.ts';
 import { Connection, type Lend } from './connection.ts';
-import { type Input, InputReader } from './input.ts';
+import { type Importing, type Input, InputReader } from './input.ts';
+import { checkImportOptions } from './input-file.ts';
 import { ACCESS_OPTIONS, type Environment, ifExistsOf, type OpenOptions, Places } from './places.ts';
 import type { Session } from './reader.ts';
 import type { Result } from './result.ts';
@@ -32,10 +33,17 @@ export interface LakeOptions {
   readonly threads?: number;
 }
 
-export interface CreateOptions extends OpenOptions, CommitOptions, Reporting {
+export interface OpenTableOptions extends Omit<OpenOptions, 'format'> {
+  /** With `parquet`, a plain file or a folder of them opens read-only. That is never detected. */
+  readonly format?: FormatName;
+}
+
+export interface ConvertOptions extends OpenOptions, CommitOptions, Reporting {}
+
+export interface CreateOptions extends OpenOptions, CommitOptions, Reporting, Importing {
   /** Columns in SQL, such as `id BIGINT NOT NULL, day DATE`, or the `schema` of a snapshot or result. */
   readonly schema?: string | Schema;
-  /** The first rows. Without `schema`, the columns are inferred from them. */
+  /** The first rows, or a file of them. Without `schema`, the columns are inferred from them. */
   readonly data?: Input;
   readonly partitionBy?: readonly string[];
   /** Table properties, such as `delta.enableChangeDataFeed`. */
@@ -52,6 +60,7 @@ export interface CreateOptions extends OpenOptions, CommitOptions, Reporting {
 const CREATE_OPTIONS = [
   'schema',
   'data',
+  'import',
   'partitionBy',
   'properties',
   'description',
@@ -85,9 +94,11 @@ export class BaseLake {
   }
 
   /** Opens the table at a URL or path, in a folder that the user picked, or among the files that they dropped. */
-  async open(location: Location, options: OpenOptions = {}): Promise<Table> {
+  async open(location: Location, options: OpenTableOptions = {}): Promise<Table> {
     checkOptions(options, 'open', ACCESS_OPTIONS);
-    const access = this.#places.access(location, options);
+    const { format } = options;
+    const reach = this.#places.access(location, { ...options, format: format === 'parquet' ? undefined : format });
+    const access = { ...reach, format };
     return new Table(
       this.#session,
       this.#places,
@@ -118,7 +129,8 @@ export class BaseLake {
       ifExists,
       options: commitOptionsOf(options),
     };
-    const reader = data === undefined ? undefined : new InputReader(data);
+    checkImportOptions(data, options.import);
+    const reader = data === undefined ? undefined : new InputReader(data, options.import);
     const params = (lend: Lend) => ({
       ...fixed,
       rows: lend(reader?.next),
@@ -149,6 +161,16 @@ export class BaseLake {
   /** Forgets a name. The table that it stood for stays. */
   unregister(name: string): void {
     this.#sql.unregister(name);
+  }
+
+  /** Makes a folder of Parquet files a Delta table where it is, without rewriting any of them. */
+  async convert(location: Location, options: ConvertOptions = {}): Promise<Table> {
+    checkOptions(options, 'convert', ['onProgress', ...COMMIT_OPTIONS, ...ACCESS_OPTIONS]);
+    const fixed = { access: this.#places.access(location, options), options: commitOptionsOf(options) };
+    const params = (lend: Lend) => ({ ...fixed, onProgress: lend(progressCallback(options)) });
+    const info = await this.#session.connection.write('convert', params, options.signal);
+    this.#places.made(info);
+    return new Table(this.#session, this.#places, info);
   }
 
   /** The tables in a folder, such as `opfs://`, at any depth. */

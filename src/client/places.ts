@@ -46,7 +46,10 @@ export class Places {
 
   access(location: Location, { headers, files, s3, allowPaths, timeout, retries, format }: OpenOptions): Access {
     if (format !== undefined && format !== 'delta') {
-      throw new LakeError('Unsupported', `Lakelet does not read the format "${format}". It reads "delta".`);
+      throw new LakeError(
+        'Unsupported',
+        `Lakelet does not read the format "${format}". It reads "delta", and opens "parquet" read-only.`,
+      );
     }
     checkCount(timeout, 'timeout');
     checkCount(retries, 'retries');

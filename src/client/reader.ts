@@ -109,7 +109,7 @@ export class Reader {
   protected async gather(options: ReadOptions, changes?: ReadParams['changes']): Promise<Result> {
     const { connection, maxResultBytes: budget } = this.session;
     const params = (lend: Lend) => ({ ...this.#params(options, lend), changes, budget });
-    return new Result(await connection.read('read', params, options.signal));
+    return new Result(await connection.read('read', params, options.signal), connection);
   }
 
   /** @internal */
@@ -119,7 +119,7 @@ export class Reader {
   ): AsyncGenerator<Result, void, undefined> {
     const params = (lend: Lend) => ({ ...this.#params(options, lend), changes });
     for await (const delivery of this.session.connection.stream('stream', params, options.signal)) {
-      yield new Result(delivery);
+      yield new Result(delivery, this.session.connection);
     }
   }
 

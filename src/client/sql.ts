@@ -83,7 +83,7 @@ export class SqlSession {
     const { changed, ...delivery } = await connection[readOnly ? 'read' : 'write']('sql', params, options.signal);
     if (changed?.made) this.#places.made(changed);
     else if (changed) announceCommit(changed.location);
-    return new Result(delivery);
+    return new Result(delivery, connection);
   }
 
   #sourceOf(table: TableName, given: readonly SqlSource[]): SqlSource {

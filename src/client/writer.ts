@@ -13,7 +13,7 @@ import {
   schemaOf,
 } from './arguments.ts';
 import type { Lend } from './connection.ts';
-import { type Input, InputReader } from './input.ts';
+import { type Importing, type Input, InputReader } from './input.ts';
 import { Reader } from './reader.ts';
 import {
   type Assignments,
@@ -25,7 +25,7 @@ import {
   whereOf,
 } from './statements.ts';
 
-export interface AppendOptions {
+export interface AppendOptions extends Importing {
   /** Adds the input's new columns and struct fields to the table, where they would otherwise be refused. */
   readonly mergeSchema?: boolean;
 }
@@ -95,7 +95,7 @@ export abstract class Writer<Outcome, Common extends object> extends Reader {
   }
 
   /** Updates the rows that the input matches and inserts the rest, or does whatever the clauses say. */
-  merge(input: Input, options: MergeOptions & Common & Running): Promise<Outcome> {
+  merge(input: Input, options: MergeOptions & Importing & Common & Running): Promise<Outcome> {
     return this.write('merge', options, MERGE_OPTIONS, { input }, mergeOf);
   }
 
@@ -125,11 +125,11 @@ export abstract class Writer<Outcome, Common extends object> extends Reader {
   ): Promise<Outcome> {
     const run = async () => {
       const options = given === undefined ? ({} as Options) : given;
-      checkOptions(options, method, [...known, 'onProgress', ...this.commonOptions]);
+      checkOptions(options, method, [...known, ...(rows ? ['import'] : []), 'onProgress', ...this.commonOptions]);
       const literals = new Literals();
       const write = describe(options, literals);
       const onProgress = progressCallback(options);
-      const reader = rows && new InputReader(rows.input);
+      const reader = rows && new InputReader(rows.input, (options as Importing).import);
       const params = (lend: Lend) => ({
         write,
         rows: lend(reader?.next),

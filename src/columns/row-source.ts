@@ -1,3 +1,4 @@
+import type { InputFile } from '../model/files.ts';
 import type { Field } from '../model/types.ts';
 import type { Batch } from './column.ts';
 
@@ -14,12 +15,17 @@ export interface RowRequest {
 export interface InputBatch extends Batch {
   /** How many rows of the input came before, for messages. */
   readonly firstRow: number;
+  /** For rows of a text file: the line on which each starts, for messages. */
+  readonly lines?: readonly number[];
   /** For a computed column that only some rows give: 1 for each row that does not. */
   readonly omitted?: ReadonlyMap<string, Uint8Array>;
 }
 
 /** Gives the next batch of a write's input, or `undefined` at its end. */
 export type RowSource = (request: RowRequest) => Promise<InputBatch | undefined>;
+
+/** As a {@link RowSource}, but it may answer its first request with a file, which is then all of the input. */
+export type InputSource = (request: RowRequest) => Promise<InputBatch | InputFile | undefined>;
 
 /** A source that gives `first`, which was taken from `rest` early, before the others. */
 export function withFirst(first: InputBatch | undefined, rest: RowSource): RowSource {

@@ -1,4 +1,4 @@
-import type { RowSource } from '../columns/row-source.ts';
+import type { InputSource } from '../columns/row-source.ts';
 import type { Summary } from '../formats/transaction.ts';
 import { unlessAborted } from '../model/concurrency.ts';
 import { LakeError } from '../model/errors.ts';
@@ -15,17 +15,19 @@ import type { Write, WriteInputs } from '../operations/write.ts';
 import type { TableName } from '../sql/catalog.ts';
 import type { OpenStore } from '../storage/open.ts';
 import type { Place } from '../storage/place.ts';
+import type { ExportRequest } from '../transfer/export/index.ts';
 import type { Publication } from '../transfer/publish/index.ts';
 import type { Call, Lent } from './call.ts';
 import { type CloneRequest, cloneTable } from './cloning.ts';
 import { commitRestore, commitWrite, contentsOf } from './commands.ts';
 import type { Handle } from './handles.ts';
+import { rowsOfInput } from './input.ts';
 import { OpenTransaction } from './open-transaction.ts';
 import { HelperPool, type HelperSource } from './pool.ts';
 import { type Borrow, type OpenTable, type Readable, ReadService } from './read-service.ts';
 import { type Delivery, deliver, gather, withoutDictionaries } from './reading.ts';
 import { catalogOf, type Names } from './sql-catalog.ts';
-import { type IfExists, type TableEntry, TablePlace } from './tables.ts';
+import { type FormatName, type IfExists, type TableEntry, TablePlace } from './tables.ts';
 
 /** What the engine is handed by the place that it runs in. */
 export interface Platform {
@@ -49,7 +51,7 @@ export interface TableInfo {
 
 /** What a write leaves in the page, for the engine to call on. */
 export interface Lendings {
-  readonly rows?: Lent<RowSource>;
+  readonly rows?: Lent<InputSource>;
   readonly literals?: Lent<LiteralSource>;
   readonly onProgress?: Lent<(progress: Progress) => void>;
 }
@@ -63,7 +65,7 @@ export type Located =
   | { readonly access: Access }
   | { readonly table: Handle<Readable> }
   | { readonly snapshot: Handle<Readable> }
-  | { readonly rows: Lent<RowSource> };
+  | { readonly rows: Lent<InputSource> };
 
 export interface SqlParams extends Pick<Lendings, 'onProgress'> {
   readonly text: SqlText;
@@ -107,8 +109,8 @@ export class Service extends ReadService {
     this.#pool.close();
   }
 
-  async open(access: Access, call: Call): Promise<TableInfo> {
-    const place = this.#placeOf(access);
+  async open({ format, ...access }: Access & { format?: FormatName }, call: Call): Promise<TableInfo> {
+    const place = this.#placeOf(access, format);
     this.#pool.warm().catch(() => {});
     await place.open(call);
     return this.#hold(place);
@@ -139,6 +141,17 @@ export class Service extends ReadService {
     await target.checkNotInsideTable(call);
     const { publish } = await import('../transfer/publish/index.ts');
     return publish(source.log, target.store, params.history, this.caller(params, call));
+  }
+
+  async convert(params: Pick<Lendings, 'onProgress'> & { access: Access; options: CommitOptions }, call: Call) {
+    const place = this.#placeOf(params.access);
+    await place.convert(params.options, this.caller(params, call));
+    return this.#hold(place);
+  }
+
+  async export(request: ExportRequest, { signal }: Call): Promise<Blob> {
+    const { exportRows } = await import('../transfer/export/index.ts');
+    return exportRows(request, this.#pool, signal);
   }
 
   list(access: Access, call: Call): Promise<TableEntry[]> {
@@ -225,8 +238,8 @@ export class Service extends ReadService {
     return known;
   }
 
-  #placeOf(access: Access): TablePlace {
-    return new TablePlace(access.place, this.#optionsOf(access), this.#openStore, this.#pool);
+  #placeOf(access: Access, format?: FormatName): TablePlace {
+    return new TablePlace(access.place, this.#optionsOf(access), this.#openStore, this.#pool, format);
   }
 
   #optionsOf({ place: _, s3, ...access }: Access): AccessOptions {
@@ -246,8 +259,9 @@ export class Service extends ReadService {
 
   /** The page may never answer, as when its iterable stalls, and that must not hold up an abort. */
   #inputs({ rows, literals }: Lendings, { signal }: Call): WriteInputs {
+    const input: InputSource = (request) => unlessAborted(this.borrow(rows as Lent<InputSource>)(request), signal);
     return {
-      rows: (request) => unlessAborted(this.borrow(rows as Lent<RowSource>)(request), signal),
+      rows: rowsOfInput(input, this.#pool, signal),
       literals: this.borrow(literals as Lent<LiteralSource>),
     };
   }

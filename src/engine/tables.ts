@@ -1,21 +1,26 @@
 import { delta } from '../formats/delta/index.ts';
 import type { Format, TableLog } from '../formats/format.ts';
+import { type Enclosing, ParquetFiles, parquet } from '../formats/parquet/index.ts';
 import type { NewDefinition, Summary } from '../formats/transaction.ts';
 import type { Context } from '../model/context.ts';
 import { hasCode, LakeError } from '../model/errors.ts';
 import type { AccessOptions } from '../model/location.ts';
 import type { CommitOptions } from '../model/options.ts';
 import { CloneRecords } from '../operations/clone-records.ts';
+import { adoptParquet } from '../operations/convert.ts';
+import { checkedDefinition } from '../operations/definition.ts';
 import { checkVacant, dropTable, findTables, isBeingDropped, whileClaimed } from '../operations/folders.ts';
 import type { Caller, WriteScope } from '../operations/row-writer.ts';
 import { transact } from '../operations/transact.ts';
 import type { Helpers } from '../scan/helpers.ts';
 import { confine } from '../storage/confine.ts';
 import type { OpenStore } from '../storage/open.ts';
-import { childOf, type Place, parentsOf } from '../storage/place.ts';
+import { childOf, type Place, parentsOf, splitPlace } from '../storage/place.ts';
 import type { Store } from '../storage/store.ts';
 import { writerOf } from '../storage/writer-of.ts';
 import { Lenders } from './lenders.ts';
+
+export type FormatName = 'delta' | 'parquet';
 
 export type IfExists = 'error' | 'open' | 'replace';
 
@@ -40,7 +45,7 @@ const isDamage = (error: unknown) => hasCode(error, 'CorruptTable') || hasCode(e
 
 /** One place with its way of access, and what can be done there with tables as a whole. */
 export class TablePlace {
-  readonly format: Format = delta;
+  readonly format: Format;
   readonly store: Store;
   readonly log: TableLog;
   readonly clones: CloneRecords;
@@ -50,7 +55,7 @@ export class TablePlace {
   readonly #openStore: OpenStore;
   readonly #helpers: Helpers;
 
-  constructor(place: Place, access: AccessOptions, openStore: OpenStore, helpers: Helpers) {
+  constructor(place: Place, access: AccessOptions, openStore: OpenStore, helpers: Helpers, format?: FormatName) {
     this.#place = place;
     this.#access = access;
     this.#openStore = openStore;
@@ -61,8 +66,14 @@ export class TablePlace {
       (folder, context) => this.#isCloneOf(folder, context),
     );
     this.store = this.lenders.store;
+    this.format = format === 'parquet' ? parquet(this.#enclosing()) : delta;
     this.log = this.format.open({ store: this.store, helpers });
     this.clones = this.#recordsIn(this.store);
+  }
+
+  #enclosing(): Enclosing | undefined {
+    const split = this.url === undefined ? undefined : splitPlace(this.url);
+    return split && { store: this.#openStore(split.folder, this.#access), name: split.name };
   }
 
   /** What the table's files can be reached by, with any query. A picked folder or a set of URLs has no such thing. */
@@ -72,6 +83,10 @@ export class TablePlace {
 
   /** The place of a clone. It is on the same S3 service unless told otherwise, and a shallow one may read from here. */
   cloneAt(place: Place, access: AccessOptions, shallow: boolean): TablePlace {
+    if (this.format !== delta) {
+      const fix = 'Make it a Delta table with `lake.convert` first.';
+      throw new LakeError('Unsupported', `${this.store.location} is plain Parquet, which has no log to copy. ${fix}`);
+    }
     const own = this.store.remote && this.url ? [this.url] : [];
     const shared = shallow ? [...own, ...(this.#access.allowPaths ?? [])] : [];
     const allowPaths = [...(access.allowPaths ?? []), ...shared];
@@ -139,6 +154,19 @@ export class TablePlace {
     if (ifExists === 'open') return this.open(context);
     const scope = { ...caller, transaction: await log.begin(context), shared: false };
     await transact(scope.transaction, options, context, async () => (await prepare()).stage(scope, true));
+  }
+
+  /** Gives the Parquet files of this folder a log. As in Spark, a table that has one stays as it is. */
+  async convert(options: CommitOptions, caller: Caller): Promise<void> {
+    const { context } = caller;
+    if (await this.format.holdsTable(this.store, context)) return this.open(context);
+    writerOf(this.store);
+    await this.checkNotInsideTable(context);
+    const state = await new ParquetFiles(this.log.table).convertible(context);
+    const { schema, partitionBy } = state;
+    const transaction = this.log.create(checkedDefinition({ schema, partitionBy, properties: {} }));
+    const scope = { ...caller, transaction, shared: false };
+    await transact(transaction, options, context, async () => adoptParquet(scope, await state.files(context)));
   }
 
   /** False where a table is. Any other obstacle to a new one is an error. */

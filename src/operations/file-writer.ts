@@ -203,7 +203,7 @@ const noGroups = () => ({ groups: [], rowCount: 0, encodedBytes: 0, pendingBytes
 const sizeWithoutFooter = ({ buffer, byteOffset, length }: Uint8Array) =>
   length - new DataView(buffer, byteOffset).getUint32(length - 8, true);
 
-function mergeExtremes(type: DataType, a: Extremes, b: Extremes): Extremes {
+export function mergeExtremes(type: DataType, a: Extremes, b: Extremes): Extremes {
   const outer = (x: Scalar, y: Scalar, sign: number) =>
     x === null || y === null ? (x ?? y) : sign * comparatorFor(type)(x, y) >= 0 ? x : y;
   return {

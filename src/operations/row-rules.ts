@@ -79,7 +79,7 @@ export class RowRules {
 
   /** New rows, with the table's columns in its order and types. */
   admit(input: InputBatch, rowOf = (row: number) => input.firstRow + row): Batch {
-    const nameRow = (row: number) => `rows[${rowOf(row)}]`;
+    const nameRow = (row: number) => (input.lines ? `Line ${input.lines[row]}` : `rows[${rowOf(row)}]`);
     const { computed } = this.#transaction.rules;
     let batch = conformAs(input, this.#relaxed, nameRow);
     // Generated columns go last, as they may build on the others.

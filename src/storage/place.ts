@@ -63,6 +63,17 @@ export function parentsOf(place: string): string[] {
     .reverse();
 }
 
+/** The folder that `place` is in and its name there, unless it is a root. */
+export function splitPlace(place: string): { folder: string; name: string } | undefined {
+  const { scheme, segments } = parseAddress(place);
+  const last = segments.at(-1);
+  if (last === undefined) return undefined;
+  return {
+    folder: parentsOf(place)[0],
+    name: isEscaped(scheme) ? last.replace(/(?:%[\dA-F]{2})+/gi, decodeURIComponent) : last,
+  };
+}
+
 /** The place of the folder `path` inside `place`. */
 export function childOf(place: string, path: string): string {
   if (path === '') return place;

@@ -1,0 +1,85 @@
+import type { RowRequest } from '../../columns/row-source.ts';
+import { LakeError } from '../../model/errors.ts';
+import type { ImportOptions, InputFile } from '../../model/files.ts';
+import { FORMULA } from '../formula.ts';
+import { layoutOf } from './csv-layout.ts';
+import { type CsvRow, isBlank, QUOTE_FIX, RowSplitter } from './csv-rows.ts';
+import { distinctNames } from './names.ts';
+import { headOf, lineError, MAX_COLUMNS, quoted, type Records, type TextTable, textOf } from './text.ts';
+
+const TOTAL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
+
+export async function csvTable(file: InputFile, request: RowRequest, signal: AbortSignal): Promise<TextTable> {
+  const { options } = file;
+  const { dialect, skipped, first } = layoutOf(await headOf(file, signal), options, request.fields);
+  if (first === undefined) {
+    throw new LakeError('InvalidInput', 'The file is empty, or no row ends within its first 512 KiB.');
+  }
+  if (first.hasStrayQuote) throw strayQuote(first);
+  const names = namesOf(first, options, request);
+  if (names.length > MAX_COLUMNS) throw lineError(first.line, `It has over ${MAX_COLUMNS} columns.`, 'LimitExceeded');
+  const firstLine = (options.header ?? true) === true ? first.line + 1 : first.line;
+  const leftOut = new Set(Array.isArray(options.skipRows) ? options.skipRows : []);
+  const valuesOf = valueReader(names, options);
+
+  async function* records(): AsyncGenerator<Records> {
+    const splitter = new RowSplitter(dialect, skipped);
+    let last: CsvRow | undefined;
+    let totals = 0;
+    const recordsOf = (all: readonly CsvRow[]): Records => {
+      // A row of nulls differs from a blank line by starting with `""`.
+      const isRow = (row: CsvRow) => !isBlank(row) || row.isQuoted;
+      const rows = all.filter((row) => row.line >= firstLine && !leftOut.has(row.line) && isRow(row));
+      for (const row of rows) if (isTotal(row)) totals++;
+      last = rows.at(-1) ?? last;
+      return { rows: rows.map(valuesOf), lines: rows.map(({ line }) => line) };
+    };
+    for await (const text of textOf(file, signal)) yield recordsOf(splitter.split(text));
+    yield recordsOf(splitter.split('', true));
+    if (last && last.line > firstLine && totals === 1 && isTotal(last) && !Array.isArray(options.skipRows)) {
+      const fix = `Set \`import.skipRows\` to [${last.line}] to leave it out, or to [] to keep it as a row.`;
+      throw lineError(last.line, `${quoted(labelOf(last))} looks like a row of totals. ${fix}`);
+    }
+  }
+
+  return { names, delimiter: dialect.delimiter, records };
+}
+
+const labelOf = ({ cells }: CsvRow) => cells.find(Boolean) ?? '';
+
+const isTotal = (row: CsvRow) => row.cells.length > 1 && TOTAL.test(labelOf(row));
+
+const strayQuote = ({ line }: CsvRow) => lineError(line, `A quoted value does not end where it should. ${QUOTE_FIX}`);
+
+/** Without a header, the columns are those of the table, in its order. */
+function namesOf({ cells }: CsvRow, options: ImportOptions, { fields, extend }: RowRequest): string[] {
+  const { header = true } = options;
+  if (header === false) return cells.map((_, i) => (extend ? undefined : fields[i]?.name) ?? `column${i + 1}`);
+  return distinctNames(header === true ? cells.map((cell) => unguarded(cell.trim(), options)) : header);
+}
+
+const unguarded = (cell: string, { formulaGuard }: ImportOptions) =>
+  formulaGuard && cell[0] === "'" && FORMULA.test(cell) ? cell.slice(1) : cell;
+
+function valueReader(names: readonly string[], options: ImportOptions): (row: CsvRow) => unknown[] {
+  const nulls = options.nulls && new Set(options.nulls);
+  const namedWidth = names.findLastIndex(Boolean) + 1;
+  return (row) => {
+    const { cells, line } = row;
+    if (row.hasStrayQuote) throw strayQuote(row);
+    const isShort = cells.length < namedWidth && !options.padRows;
+    if (isShort || (cells.length > names.length && cells.slice(names.length).some(Boolean))) {
+      const fix = isShort
+        ? 'Set `import.padRows` to fill it with nulls'
+        : 'Put quotes around a value that holds the delimiter, check `import.delimiter`';
+      const problem = `${quoted(cells.join(', '))} has ${cells.length} values for ${names.length} columns.`;
+      throw lineError(line, `${problem} ${fix}, or set \`import.skipRows\` to [${line}] to leave it out.`);
+    }
+    const values = new Array<string | null>(Math.min(cells.length, names.length));
+    for (let i = 0; i < values.length; i++) {
+      const cell = cells[i];
+      values[i] = cell === '' || nulls?.has(cell) ? null : unguarded(cell, options);
+    }
+    return values;
+  };
+}

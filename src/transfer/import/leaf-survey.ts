@@ -1,0 +1,116 @@
+import { exactCast, isDatetime } from '../../columns/cast-scalar.ts';
+import { acceptorFor } from '../../columns/from-leaves.ts';
+import { isText } from '../../columns/inspect.ts';
+import type { DateOrder, DecimalMark } from '../../model/files.ts';
+import { BOOLEAN, type DataType, isFloating, isNumeric, type Scalar, STRING } from '../../model/types.ts';
+import { isJsonNumber, jsonText } from './json-values.ts';
+import { NumberRange } from './numbers.ts';
+import type { Conventions, Spelling } from './spellings.ts';
+
+/** A type, and how a file's non-null values become it. `undefined` is the answer to one that does not fit. */
+export interface Parser {
+  readonly type: DataType;
+  readonly parse: (value: unknown) => Scalar | undefined;
+}
+
+const TRUTH = /^(?:true|false)$/i;
+const SHORT_INTEGER = /^-?\d{1,15}$/;
+
+/** Looks at every value of a column that is not nested, to find its type or, given that, its spelling. */
+export class LeafSurvey {
+  readonly #conventions: Conventions;
+  readonly #known?: DataType;
+  readonly #numbers?: Spelling<DecimalMark>;
+  readonly #dates?: Spelling<DateOrder>;
+  readonly #jsonNumbers = new NumberRange();
+  readonly #isUntyped: boolean;
+  #first?: { readonly text: string; readonly line: number };
+  #previous?: unknown;
+  #hasJsonNumber = false;
+  #hasOther = false;
+  #isBoolean = true;
+
+  /** In an untyped file, a text may stand for a number or a boolean. */
+  constructor(conventions: Conventions, known: DataType | undefined, isUntyped: boolean) {
+    this.#conventions = conventions;
+    this.#known = known;
+    this.#isUntyped = isUntyped;
+    if (known ? isNumeric(known) : isUntyped) this.#numbers = conventions.numbers();
+    if (!known || isDatetime(known)) this.#dates = conventions.dates();
+  }
+
+  add(value: unknown, line: number): void {
+    if (value === this.#previous) return;
+    this.#previous = value;
+    if (typeof value === 'string') {
+      this.#first ??= { text: value, line };
+      this.#isBoolean &&= this.#isUntyped && TRUTH.test(value);
+      this.#numbers?.add(value, line);
+      this.#dates?.add(value, line);
+    } else if (isJsonNumber(value)) {
+      const digits = String(value);
+      this.#jsonNumbers.add(digits, '');
+      this.#hasJsonNumber = true;
+    } else {
+      this.#hasOther = true;
+    }
+  }
+
+  settle(column: string): Parser {
+    const type = this.#known ?? this.#inferred(column);
+    if (type.kind === 'string') return { type, parse: parseString };
+    const convert = converterTo(type);
+    const respell = this.#respelling(type, column);
+    return {
+      type,
+      parse(value) {
+        const plain = typeof value === 'string' ? respell(value) : jsonText(value);
+        return plain === undefined || (typeof value !== 'string' && isDatetime(type)) ? undefined : convert(plain);
+      },
+    };
+  }
+
+  #respelling(type: DataType, column: string): (text: string) => string | undefined {
+    if (this.#numbers && isNumeric(type)) return this.#conventions.settleNumbers(this.#numbers, column).read;
+    if (this.#dates && isDatetime(type)) return this.#conventions.settleDates(this.#dates, column, this.#first).read;
+    return (text) => text;
+  }
+
+  #inferred(column: string): DataType {
+    const kinds = [this.#first, this.#hasJsonNumber, this.#hasOther].filter(Boolean).length;
+    if (kinds !== 1) return STRING;
+    if (this.#hasJsonNumber) return this.#jsonNumbers.type ?? STRING;
+    if (this.#isBoolean) return BOOLEAN;
+    if (this.#dates?.hasFailed === false) return this.#dates.left[0].range.type ?? STRING;
+    if (!this.#numbers || this.#numbers.hasFailed || !this.#numbers.left.some(({ range }) => range.type)) return STRING;
+    return this.#conventions.settleNumbers(this.#numbers, column).range.type ?? STRING;
+  }
+}
+
+function parseString(value: unknown): Scalar | undefined {
+  const text = jsonText(value);
+  return isText(text) ? text : undefined;
+}
+
+/** From a value's standard spelling to its scalar, unless that would change it. */
+function converterTo(type: DataType): (plain: string) => Scalar | undefined {
+  if (type.kind === 'binary') return fromBase64;
+  const cast = exactCast(STRING, type);
+  if (type.kind === 'double') return (plain) => (Number.isFinite(Number(plain)) ? Number(plain) : cast(plain));
+  if (!isNumeric(type) || isFloating(type)) return cast;
+  const accept = acceptorFor(type);
+  const fromDigits = acceptorFor({ kind: 'long' });
+  if (type.kind === 'decimal') return accept;
+  return (plain) => {
+    const whole = SHORT_INTEGER.test(plain) ? Number(plain) : fromDigits(plain);
+    return whole === undefined ? undefined : accept(whole);
+  };
+}
+
+function fromBase64(text: string): Uint8Array | undefined {
+  try {
+    return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,119 @@
+/** Finds out how a column spells its numbers or dates. Each value rules out the conventions that cannot read it. */
+import type { DateOrder, DecimalMark, ImportOptions } from '../../model/files.ts';
+import { DATE, type DataType, TIMESTAMP } from '../../model/types.ts';
+import { isDayFirst, isoMoment, lacksCentury } from './dates.ts';
+import { NumberRange, plainNumber } from './numbers.ts';
+import { lineError, quoted } from './text.ts';
+
+/** One convention, and the type of what it has read. */
+interface Reading<Convention> {
+  readonly convention: Convention;
+  /** The standard spelling of a value. */
+  readonly read: (text: string) => string | undefined;
+  readonly range: { add(plain: string, text: string): void; readonly type: DataType | undefined };
+}
+
+interface Doubt {
+  readonly text: string;
+  readonly line: number;
+}
+
+export class Spelling<Convention> {
+  /** Once a value has fitted none, these are the ones that lasted longest. */
+  left: readonly Reading<Convention>[];
+  hasFailed = false;
+  /** The first value that two conventions read differently. */
+  doubt?: Doubt;
+
+  constructor(readings: readonly Reading<Convention>[]) {
+    this.left = readings;
+  }
+
+  add(text: string, line: number): void {
+    if (this.hasFailed) return;
+    let first: string | undefined;
+    let unfit: Reading<Convention> | undefined;
+    for (const reading of this.left) {
+      const plain = reading.read(text);
+      if (plain === undefined) unfit = reading;
+      else reading.range.add(plain, text);
+      first ??= plain;
+      if (plain !== undefined && plain !== first) this.doubt ??= { text, line };
+    }
+    if (first === undefined) this.hasFailed = true;
+    else if (unfit) this.left = this.left.filter((reading) => reading !== unfit);
+  }
+}
+
+class MomentRange {
+  type: DataType = DATE;
+
+  add(plain: string): void {
+    if (plain.includes(':')) this.type = TIMESTAMP;
+  }
+}
+
+/** The conventions of one file. A column that leaves its own open follows the others. */
+export class Conventions {
+  readonly #options: ImportOptions;
+  readonly #delimiter?: string;
+  readonly #numbers: Spelling<DecimalMark>[] = [];
+  readonly #dates: Spelling<DateOrder>[] = [];
+
+  constructor(options: ImportOptions, delimiter: string | undefined) {
+    this.#options = options;
+    this.#delimiter = delimiter?.[0];
+  }
+
+  numbers(): Spelling<DecimalMark> {
+    const { decimal } = this.#options;
+    const marks: DecimalMark[] = decimal ? [decimal] : ['.', ','];
+    const spelling = new Spelling(
+      marks.map((mark) => ({ convention: mark, read: (text) => plainNumber(text, mark), range: new NumberRange() })),
+    );
+    this.#numbers.push(spelling);
+    return spelling;
+  }
+
+  dates(): Spelling<DateOrder> {
+    const { dateOrder } = this.#options;
+    const orders: DateOrder[] = dateOrder ? [dateOrder] : ['dmy', 'mdy'];
+    const spelling = new Spelling(
+      orders.map((order) => ({ convention: order, read: (text) => isoMoment(text, order), range: new MomentRange() })),
+    );
+    this.#dates.push(spelling);
+    return spelling;
+  }
+
+  settleNumbers({ left, doubt }: Spelling<DecimalMark>, column: string): Reading<DecimalMark> {
+    if (left.length === 1 || doubt === undefined) return left[0];
+    const [point, comma] = left;
+    const shown = shownBy(this.#numbers);
+    if (shown.size === 1 && shown.has(',') && this.#delimiter !== ',') return comma;
+    // Semicolons are what spreadsheets write where the comma is the decimal mark.
+    const isUsual = doubt.text.includes('.') && this.#delimiter !== ';';
+    if (!shown.has(',') && (shown.has('.') || isUsual)) return point;
+    const both = `${point.read(doubt.text)} or ${comma.read(doubt.text)}`;
+    throw ambiguity(doubt, column, `may be ${both}. Set \`import.decimal\` to '.' or ','`);
+  }
+
+  settleDates({ left, doubt }: Spelling<DateOrder>, column: string, first: Doubt | undefined): Reading<DateOrder> {
+    if (first && !this.#options.dateOrder && lacksCentury(first.text)) {
+      const fix = "Set `import.dateOrder` to 'dmy', 'mdy' or 'ymd' to read such years as 1969 to 2068";
+      throw ambiguity(first, column, `has a year of two digits. ${fix}`);
+    }
+    if (left.length === 1 || doubt === undefined || isDayFirst(doubt.text)) return left[0];
+    const shown = shownBy(this.#dates);
+    if (shown.size === 1) return left[shown.has('dmy') ? 0 : 1];
+    throw ambiguity(doubt, column, "may have its day or its month first. Set `import.dateOrder` to 'dmy' or 'mdy'");
+  }
+}
+
+/** The conventions that some column cannot be read without. */
+function shownBy<Convention>(spellings: readonly Spelling<Convention>[]): Set<Convention> {
+  const settled = spellings.filter(({ left, hasFailed }) => !hasFailed && left.length === 1 && left[0].range.type);
+  return new Set(settled.map(({ left }) => left[0].convention));
+}
+
+const ambiguity = ({ text, line }: Doubt, column: string, problem: string) =>
+  lineError(line, `${quoted(text)} in the column "${column}" ${problem}, or make the column a STRING in \`schema\`.`);

@@ -1,0 +1,66 @@
+import { type ErrorCode, LakeError } from '../../model/errors.ts';
+import type { InputFile } from '../../model/files.ts';
+
+/** Little enough that what is parsed from it dies young. */
+const CHUNK_BYTES = 512 * 1024;
+const MAX_ROW_CHARACTERS = 32 * 1024 * 1024;
+const SHOWN_CHARACTERS = 60;
+
+export const MAX_COLUMNS = 10_000;
+
+/** Some rows of a text file. A value is `undefined` where its row does not mention the column. */
+export interface Records {
+  readonly rows: unknown[][];
+  /** The line on which each row starts. */
+  readonly lines: number[];
+}
+
+/** A text file as rows, which can be read more than once. */
+export interface TextTable {
+  /** Where rows name their own columns, it grows as they are read. An unnamed column has an empty name. */
+  readonly names: readonly string[];
+  /** Set for CSV, in which every value is text whatever it stands for. */
+  readonly delimiter?: string;
+  records(): AsyncIterable<Records>;
+}
+
+export const lineError = (line: number, problem: string, code: ErrorCode = 'InvalidInput'): LakeError =>
+  new LakeError(code, `Line ${line}: ${problem}`);
+
+export const quoted = (text: string): string =>
+  JSON.stringify(text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
+
+export function checkRowLength(length: number, line: number, fix: string): void {
+  if (length > MAX_ROW_CHARACTERS) throw lineError(line, `The row is longer than 32 MiB. ${fix}`, 'LimitExceeded');
+}
+
+/** The text of a file, a piece at a time. */
+export async function* textOf({ blob, options }: InputFile, signal: AbortSignal): AsyncGenerator<string> {
+  const { encoding = 'utf-8' } = options;
+  const decoder = orRefuse(
+    () => new TextDecoder(encoding, { fatal: true }),
+    `\`import.encoding\` is ${quoted(encoding)}, which is no known encoding.`,
+  );
+  for (let start = 0; start < blob.size; start += CHUNK_BYTES) {
+    signal.throwIfAborted();
+    const end = Math.min(start + CHUNK_BYTES, blob.size);
+    const bytes = await blob.slice(start, end).arrayBuffer();
+    yield orRefuse(
+      () => decoder.decode(bytes, { stream: end < blob.size }),
+      `The file is not ${encoding} text. Name its encoding in \`import.encoding\`, such as 'windows-1252' or 'utf-16le'.`,
+    );
+  }
+}
+
+/** The first piece of a file's text. */
+export async function headOf(file: InputFile, signal: AbortSignal): Promise<{ text: string; isAll: boolean }> {
+  return { text: (await textOf(file, signal).next()).value ?? '', isAll: file.blob.size <= CHUNK_BYTES };
+}
+
+function orRefuse<T>(attempt: () => T, message: string): T {
+  try {
+    return attempt();
+  } catch (cause) {
+    throw new LakeError('InvalidInput', message, { cause });
+  }
+}

@@ -1,0 +1,197 @@
+import { describe, expect, test } from 'vitest';
+import { testLake } from '../support/lake.ts';
+import { imported, place } from './support.ts';
+
+const day = (iso: string) => new Date(iso);
+const CLEAN = 'id,full name,amount,day\n1,"Zoë, Z",1234.5,2024-01-31\n2,Bob,-7.25,2024-02-03\n';
+const ROWS = [
+  { id: 1, 'full name': 'Zoë, Z', amount: 1234.5, day: day('2024-01-31') },
+  { id: 2, 'full name': 'Bob', amount: -7.25, day: day('2024-02-03') },
+];
+const withDays = (first: string, second: string) => CLEAN.replace('2024-01-31', first).replace('2024-02-03', second);
+
+describe('a file as people save it gives the table of a clean one', () => {
+  test.each([
+    ['clean', CLEAN],
+    ['BOM and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
+    ['bare CR, and none at the end', CLEAN.trim().replaceAll('\n', '\r')],
+    ['blank rows', `\n${CLEAN.replace('\n2', '\n\n  \n2')},,,\n`],
+    ['a title', `Sales, by day\n\n${CLEAN}`],
+    ['a padded title', `Sales,,,\n${CLEAN}`],
+    ['an empty last column', CLEAN.replaceAll('\n', ',\n')],
+    ['spaces after commas', CLEAN.replace(/,(?! )/g, ', ')],
+    ['tabs', CLEAN.replace(/,(?! )/g, '\t')],
+    ['German', 'sep=;\nid;full name;amount;day\n1;Zoë, Z;1.234,5;31.01.2024\n2;Bob;-7,25;03.02.2024\n'],
+    ['an accountant', CLEAN.replace('1234.5', '"1,234.50"').replace('-7.25', '(7.25)')],
+    ['days first', withDays('31/01/2024', '03/02/2024')],
+    ['months first', withDays('1/31/2024', '2/3/2024')],
+    ['named months', withDays('31 Jan 2024', '"February 3rd, 2024"')],
+    ['JSON', JSON.stringify(ROWS, null, 2).replaceAll('T00:00:00.000Z', '')],
+    ['JSON Lines', ROWS.map((row) => JSON.stringify(row).replace('T00:00:00.000Z', '')).join('\r\n')],
+  ])('%s', async (_, text) => {
+    const { types, rows } = await imported(text);
+    expect(types).toBe('id BIGINT, full name STRING, amount DOUBLE, day DATE');
+    expect(rows).toEqual(ROWS);
+  });
+});
+
+describe('inference never damages a value', () => {
+  test.each([
+    [['007', '12'], 'STRING'],
+    [['+4930123456', '12'], 'STRING'],
+    [['192.168.100.200', '172.116.254.101'], 'STRING'],
+    [['1.2.10', '2.1.11'], 'STRING'],
+    [['12', 'n/a'], 'STRING'],
+    [['1e999', '1.5'], 'STRING'],
+    [['2024-02-30', '2024-01-01'], 'STRING'],
+    [['2024-01-01T00:00:00.123456789Z'], 'STRING'],
+    [['9007199254740993', '1'], 'BIGINT'],
+    [['123456789012345678901234567890', '1'], 'DECIMAL(38,0)'],
+    [['0.12345678901234567891'], 'DECIMAL(38,20)'],
+    [['0.30000000000000004', 'NaN', '1e-7'], 'DOUBLE'],
+  ])('%j is %s', async (values, type) => {
+    const { types, rows } = await imported(`id,v\n${values.map((value, i) => `${i},${value}`).join('\n')}`);
+    expect(types).toBe(`id BIGINT, v ${type}`);
+    expect(rows.map(({ v }) => String(v))).toEqual(values);
+  });
+
+  test('a late row of another type, with quoted lines across the pieces of the file', async () => {
+    const note = (i: number) => `é ${i}\n"${'x'.repeat(200)}"`;
+    const body = Array.from({ length: 6000 }, (_, i) => `${i},"${note(i).replaceAll('"', '""')}"\r\n`).join('');
+    const { rows } = await imported(`n,note\r\n${body}late,end\r\n`);
+    expect(rows).toEqual([
+      ...Array.from({ length: 6000 }, (_, i) => ({ n: `${i}`, note: note(i) })),
+      { n: 'late', note: 'end' },
+    ]);
+    await expect(imported(`n,note\r\n${body}late,end\r\n`, {}, { schema: 'n INT, note STRING' })).rejects.toThrow(
+      /Line 12002: The column "n" is INT, which cannot hold "late"/,
+    );
+  });
+
+  test('JSON keeps long numbers, nested values, odd keys and mixed types', async () => {
+    const { types, rows } = await imported(
+      '{"id":9007199254740993,"at":{"x":[1,2.5]},"any":1,"__proto__":"}"}\n{"ID":2,"at":{"y":true},"any":{"k":"v"}}',
+    );
+    expect(types).toBe('id BIGINT, at STRUCT<x: ARRAY<DOUBLE>, y: BOOLEAN>, any STRING, __proto__ STRING');
+    expect(rows.map(Object.values)).toEqual([
+      [9007199254740993n, { x: [1, 2.5], y: null }, '1', '}'],
+      [2, { x: null, y: true }, '{"k":"v"}', null],
+    ]);
+  });
+
+  test('spaces stay inside quotes, and repeated or missing names are numbered', async () => {
+    const { rows } = await imported(',a,A\n0, x ," y "\n');
+    expect(rows).toEqual([{ column1: 0, a: 'x', A_2: ' y ' }]);
+  });
+});
+
+describe('what is ambiguous names its line and value, and the option that settles it', () => {
+  test.each([
+    ['a,b\nx,01/02/2024', /Line 2: "01\/02\/2024".*dateOrder/, { dateOrder: 'mdy' }, [['x', day('2024-01-02')]]],
+    ['a,b\nx,1/31/45', /Line 2: "1\/31\/45".*dateOrder/, { dateOrder: 'mdy' }, [['x', day('2045-01-31')]]],
+    ['a;b\nx;1.234', /Line 2: "1.234".*decimal/, { decimal: ',' }, [['x', 1234]]],
+    ['a,b\nx,"1,234"', /Line 2: "1,234".*decimal/, { decimal: '.' }, [['x', 1234]]],
+    [
+      'x,1\ny,2',
+      /Line 1: "x, 1".*header/,
+      { header: false },
+      [
+        ['x', 1],
+        ['y', 2],
+      ],
+    ],
+    ['a,b\nx,1\nTotal,1', /Line 3: "Total".*skipRows/, { skipRows: [3] }, [['x', 1]]],
+    [
+      'a,b\nkg,m\n1,2\n3,4',
+      /Line 2: "kg, m".*skipRows/,
+      { skipRows: [2] },
+      [
+        [1, 2],
+        [3, 4],
+      ],
+    ],
+    ['By,me\n\na,b\nx,1', /Line 3: "a, b".*skipRows/, { skipRows: 2 }, [['x', 1]]],
+    ['a\n1,5\n2,5', /Line 2: "1, 5".*delimiter/, { delimiter: ';' }, [[1.5], [2.5]]],
+    [
+      'a,b\nx,1\ny',
+      /Line 3: "y".*padRows/,
+      { padRows: true },
+      [
+        ['x', 1],
+        ['y', null],
+      ],
+    ],
+    [
+      'a\tb\nz\t0\n"Al" x\t1',
+      /Line 3.*quotes/,
+      { quotes: false },
+      [
+        ['z', 0],
+        ['"Al" x', 1],
+      ],
+    ],
+    [Uint8Array.of(97, 10, 0xe9, 10), /not utf-8.*encoding/, { encoding: 'windows-1252' }, [['é']]],
+  ])('%j', async (content, message, options, values) => {
+    await expect(imported(content)).rejects.toMatchObject({
+      code: 'InvalidInput',
+      message: expect.stringMatching(message),
+    });
+    expect((await imported(content, options)).rows.map(Object.values)).toEqual(values);
+  });
+
+  test('another column settles it', async () => {
+    const { rows } = await imported('a;b;c;d\n1.234;0,5;01/02/2024;13/02/2024');
+    expect(rows).toEqual([{ a: 1234, b: 0.5, c: day('2024-02-01'), d: day('2024-02-13') }]);
+  });
+});
+
+describe('against a table', () => {
+  const schema = 'order_id INT NOT NULL, zip STRING, price DECIMAL(6,2), paid BOOLEAN';
+
+  test('its types guide the parsing, and headers match whatever their case and spacing', async () => {
+    const table = await testLake().create(place(), { schema });
+    await table.append(new File(['Paid;ZIP;Order ID;Price\nyes;12345;007;1,5\nno;1;8;NA'], 'a.csv'), {
+      import: { nulls: ['NA'] },
+    });
+    await table.merge(new Response('[{"orderId":8,"price":2.25}]'), { on: ['order_id'] });
+    await table.append(new Blob(['order_id,new\n9,3']), { mergeSchema: true });
+    expect(
+      (await table.read())
+        .rows()
+        .sort((a, b) => a.order_id - b.order_id)
+        .map(Object.values),
+    ).toEqual([
+      [7, '12345', 1.5, true, null],
+      [8, '1', 2.25, false, null],
+      [9, null, null, null, 3],
+    ]);
+    await table.overwrite(new Blob(['1,01,2,true']), { import: { header: false } });
+    expect((await table.read()).rows().map(Object.values)).toEqual([[1, '01', 2, true, null]]);
+  });
+
+  test.each([
+    ['order_id,price\n1,0.125', /a.csv: Line 2: The column "price" is DECIMAL\(6,2\), which cannot hold "0.125"/],
+    ['order_id,zip\n1,a\n\n,b', /Line 4, column "order_id".*NOT NULL/],
+    ['order_id,zap\n1,a', /no column "zap". Did you mean "zip"/],
+  ])('%j is refused, and nothing is written', async (text, message) => {
+    const table = await testLake().create(place(), { schema });
+    await expect(table.append(new File([text], 'a.csv'))).rejects.toThrow(message);
+    expect(await table.history()).toHaveLength(1);
+  });
+});
+
+test.each([
+  ['', undefined, /empty/],
+  ['<!DOCTYPE html>', undefined, /web page/],
+  ['PK\x03\x04', undefined, /workbook/],
+  ['[{"a":1},\n{"a":2}', undefined, /Line 2: The array is never closed/],
+  ['{"a":1}\n{"a":x}', undefined, /Line 2.*not valid JSON/],
+  [`{"a":${'['.repeat(200)}`, undefined, /nests deeper/],
+  ['a,b', { format: 'parquet' }, /not Parquet/],
+  ['a,b', { delimeter: ';' }, /Did you mean "delimiter"/],
+  ['a,b', { decimal: ';' }, /`import.decimal` has to be '.' or ','/],
+  [new Response('a,b', { status: 404 }), undefined, /status 404/],
+  [[{ a: 1 }], {}, /goes with a File/],
+])('bad input %# is refused with its cause', async (content, options, message) => {
+  await expect(imported(content, options)).rejects.toThrow(message);
+});
