@@ -32,7 +32,7 @@ export interface Invocation {
 /** What a command has to say, as lines for people or for programs. Only one of the two is asked for. */
 export interface Report {
   text(): Iterable<string>;
-  json(): Iterable<string> | Promise<Iterable<string>>;
+  json(): Iterable<string>;
   readonly failed?: boolean;
 }
 

@@ -42,7 +42,7 @@ export async function examine(lake: BaseLake, url: string, origin: string, signa
     cors:
       origin === new URL(url).origin
         ? ok('The page is on the same site, so none is needed.')
-        : checkCors(origin, missing, part),
+        : checkCors(origin, { 'the log': index, ranges: part, 'missing files': missing }),
     redirects: checkRedirects(missing),
     'missing files': checkMissing(missing),
     ranges: part && checkRanges(part),
@@ -99,9 +99,9 @@ function checkIndex(index: Response): Verdict {
   return warn(message, 'Upload the output of `lakelet publish`, with `--history` to keep the versions.');
 }
 
-function checkCors(origin: string, missing: Response, part: Response | undefined): Verdict {
+function checkCors(origin: string, answers: Readonly<Record<string, Response | undefined>>): Verdict {
   const isShut = ({ headers }: Response) => !['*', origin].includes(headers.get('access-control-allow-origin') ?? '');
-  const shut = [...(part && isShut(part) ? ['ranges'] : []), ...(isShut(missing) ? ['missing files'] : [])];
+  const shut = Object.entries(answers).flatMap(([subject, answer]) => (answer && isShut(answer) ? subject : []));
   if (shut.length === 0) return ok(`A page on ${origin} may read the table, with no preflight.`);
   return fail(
     `A page on ${origin} may not read the answers for ${shut.join(' or ')}.`,

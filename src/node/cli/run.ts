@@ -8,6 +8,7 @@ import { type Command, jsonLine, type Report, UsageError } from './command.ts';
 import { doctor } from './doctor.ts';
 import { helpFor, overview } from './help.ts';
 import { history } from './history.ts';
+import { importFile } from './import.ts';
 import { ProgressBar } from './progress.ts';
 import { publish } from './publish.ts';
 import { sql } from './sql.ts';
@@ -22,7 +23,7 @@ export interface Shell {
   readonly signal: AbortSignal;
 }
 
-const COMMANDS = new Map<string, Command>(Object.entries({ sql, history, publish, doctor }));
+const COMMANDS = new Map<string, Command>(Object.entries({ import: importFile, sql, history, publish, doctor }));
 
 const EXIT = { done: 0, failure: 1, usage: 2, interrupted: 130 };
 
@@ -31,7 +32,7 @@ export async function run(args: readonly string[], shell: Shell): Promise<number
   const asJson = args.includes('--json');
   try {
     const report = await dispatch(args, shell);
-    await writeLines(shell.stdout, asJson ? await report.json() : report.text(), shell.signal);
+    await writeLines(shell.stdout, asJson ? report.json() : report.text(), shell.signal);
     return report.failed ? EXIT.failure : EXIT.done;
   } catch (error) {
     const { exit, code, message } = explain(error, shell.signal);

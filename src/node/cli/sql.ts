@@ -1,9 +1,8 @@
 import { BATCHES, type Result } from '../../client/result.ts';
 import { scalarReader } from '../../columns/scalars.ts';
-import { formatScalar } from '../../columns/text.ts';
-import { Variant } from '../../columns/values.ts';
-import type { DataType, Scalar } from '../../model/types.ts';
-import { type Command, jsonLine } from './command.ts';
+import { type DataType, type Scalar, structOf } from '../../model/types.ts';
+import { cellText, jsonOf } from '../../transfer/export/values.ts';
+import type { Command } from './command.ts';
 import { aligned, counted } from './terminal.ts';
 
 export const sql: Command = {
@@ -13,29 +12,32 @@ export const sql: Command = {
   options: { 'read-only': { help: 'Refuse a statement that would write' } },
   async run({ lake, operands: [statement], switches, access, onProgress }) {
     const result = await lake.sql(statement, { ...access, onProgress, readOnly: switches.has('read-only') });
-    return { text: () => tableOf(result), json: () => jsonLine(result.rows()) };
+    return { text: () => tableOf(result), json: () => jsonArrayOf(result) };
   },
 };
 
 const NUMBERS: readonly DataType['kind'][] = ['byte', 'short', 'integer', 'long', 'float', 'double', 'decimal'];
 
+function* rowsOf(result: Result): Generator<Scalar[]> {
+  for (const { columns, length } of result[BATCHES]) {
+    const readers = columns.map(scalarReader);
+    for (let row = 0; row < length; row++) yield readers.map((read) => read(row));
+  }
+}
+
 function* tableOf(result: Result): Generator<string> {
   const { fields } = result.schema;
-  const rows = [fields.map(({ name }) => name)];
-  for (const { columns, length } of result[BATCHES]) {
-    const readers = columns.map((column) => scalarReader(column));
-    for (let row = 0; row < length; row++) rows.push(fields.map(({ type }, i) => cellOf(type, readers[i](row))));
-  }
-  yield* aligned(
-    rows,
-    fields.map(({ type }) => NUMBERS.includes(type.kind)),
-  );
+  const cellOf = (value: Scalar, i: number) => (value === null ? 'NULL' : cellText(fields[i].type, value));
+  const rows = [fields.map(({ name }) => name), ...Array.from(rowsOf(result), (row) => row.map(cellOf))];
+  const toRight = fields.map(({ type }) => NUMBERS.includes(type.kind));
+  yield* aligned(rows, toRight);
   yield `(${counted(result.numRows, 'row')})`;
 }
 
-function cellOf(type: DataType, scalar: Scalar): string {
-  if (scalar === null) return 'NULL';
-  if (type.kind === 'binary') return `0x${Buffer.from(scalar as Uint8Array).toString('hex')}`;
-  if (type.kind === 'variant') return JSON.stringify(new Variant(...(scalar as [Uint8Array, Uint8Array])));
-  return formatScalar(type, scalar);
+function* jsonArrayOf(result: Result): Generator<string> {
+  const type = structOf(result.schema.fields);
+  let left = result.numRows;
+  yield '[';
+  for (const row of rowsOf(result)) yield `${jsonOf(type, row)}${--left > 0 ? ',' : ''}`;
+  yield ']';
 }
