@@ -8,5 +8,6 @@ import './engines/history.ts';
 import './engines/taking-turns.ts';
 import './engines/skipping.ts';
 import './engines/spark-tables.ts';
+import './engines/expressions.ts';
 
 beforeAll(startSpark);
