@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import type { DuckDBBindings, DuckDBConnection } from '@duckdb/duckdb-wasm/blocking';
 import { tableFromIPC } from 'apache-arrow';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
@@ -6,18 +5,14 @@ import { load, query } from '../../src/duckdb/index.ts';
 import { sql } from '../../src/index.ts';
 import { definition, expectedRows, rowsOf } from '../interop/every-type.ts';
 import { canonicalRows } from '../support/canonical.ts';
+import { startDuckDB } from '../support/duckdb.ts';
 import { tempFolder, testLake } from '../support/lake.ts';
-
-const require = createRequire(import.meta.url);
-const duckdb = require('@duckdb/duckdb-wasm/dist/duckdb-node-blocking.cjs');
 
 let database: DuckDBBindings;
 let connection: DuckDBConnection;
 
 beforeAll(async () => {
-  const bundle = { mainModule: require.resolve('@duckdb/duckdb-wasm/dist/duckdb-eh.wasm') };
-  database = await duckdb.createDuckDB({ mvp: bundle, eh: bundle }, new duckdb.VoidLogger(), duckdb.NODE_RUNTIME);
-  await database.instantiate();
+  database = await startDuckDB();
 });
 
 beforeEach(() => {
