@@ -12,6 +12,14 @@ function hashOf(words: Int32Array, start: number, length: number): number {
   return hash;
 }
 
+/** The array, or where it is shorter than `length`, a longer copy that ends in zeros. */
+export function withRoom<T extends Int32Array | Float64Array>(array: T, length: number): T {
+  if (length <= array.length) return array;
+  const longer = new (array.constructor as new (length: number) => T)(Math.max(length, 2 * array.length));
+  longer.set(array);
+  return longer;
+}
+
 /** A hash table that hands out the numbers 0, 1, 2… to runs of words, in the order that it first sees them. */
 export class WordTable {
   /** No entry starts at 0, which marks a free slot. */
@@ -47,11 +55,7 @@ export class WordTable {
   #insert(slot: number, words: Int32Array, start: number, length: number): number {
     const entry = this.#end;
     this.#end += HEADER + length;
-    if (this.#end > this.#entries.length) {
-      const entries = new Int32Array(2 * this.#end);
-      entries.set(this.#entries);
-      this.#entries = entries;
-    }
+    this.#entries = withRoom(this.#entries, this.#end);
     this.#entries[entry + NUMBER] = this.#size++;
     this.#entries[entry + LENGTH] = length;
     for (let i = 0; i < length; i++) this.#entries[entry + HEADER + i] = words[start + i];

@@ -1,28 +1,20 @@
 import { isValid } from '../columns/bitmap.ts';
 import type { Column } from '../columns/column.ts';
+import { WordTable, withRoom } from '../columns/word-table.ts';
 import { integerWords, widthOf, wordsOf } from '../columns/words.ts';
 import { LakeError } from '../model/errors.ts';
 import { isFloating } from '../model/types.ts';
 
-const MAX_WORDS = 2 ** 28;
-/** An entry is its hash, its number of copies and its length in words, and then its values. */
-const HASH = 0;
-const COPIES = 1;
-const LENGTH = 2;
-const HEADER = 3;
+const MAX_BYTES = 2 ** 30;
 
 /**
  * Rows with their numbers of copies. Each distinct row is kept once, as words in one array, so that millions of wide
  * rows take about the memory that their columns do. Rows are equal if they are the same: -0 is not 0, and NaN is NaN.
  */
 export class RowBag {
-  /** The entries, then the row that is being looked up. No entry starts at 0, which marks a free slot. */
-  #words = new Int32Array(1024);
-  #entriesEnd = 1;
-  #rowEnd = 1;
-  /** An open-addressed table of where entries start. */
-  #slots = new Int32Array(1024);
-  #entries = 0;
+  readonly #rows = new WordTable();
+  /** By a row's number in the table. */
+  readonly #copies: number[] = [];
   #size = 0;
   readonly #refusal: string;
 
@@ -37,84 +29,43 @@ export class RowBag {
   }
 
   add(columns: readonly Column[], length: number): void {
-    const spell = this.#spellerOfAll(columns);
+    const numberAt = this.#numberer(columns, true);
     for (let row = 0; row < length; row++) {
-      const slot = this.#slotOf(spell, row);
-      if (this.#slots[slot] === 0) {
-        this.#slots[slot] = this.#entriesEnd;
-        this.#entriesEnd = this.#rowEnd;
-        this.#entries++;
-      }
-      this.#words[this.#slots[slot] + COPIES]++;
-      if (2 * this.#entries > this.#slots.length) this.#spread();
+      const number = numberAt(row);
+      if (number < this.#copies.length) this.#copies[number]++;
+      else this.#copies.push(1);
+      if (this.#rows.byteLength > MAX_BYTES) throw new LakeError('LimitExceeded', this.#refusal);
     }
     this.#size += length;
   }
 
   /** Takes out one copy for each row. The mask is set for the rows that found one. */
   remove(columns: readonly Column[], length: number): Uint8Array {
-    const spell = this.#spellerOfAll(columns);
+    const numberAt = this.#numberer(columns, false);
     const found = new Uint8Array(length);
     for (let row = 0; row < length; row++) {
-      const entry = this.#slots[this.#slotOf(spell, row)];
-      if (entry === 0 || this.#words[entry + COPIES] === 0) continue;
-      this.#words[entry + COPIES]--;
+      const number = numberAt(row);
+      if (number < 0 || this.#copies[number] === 0) continue;
+      this.#copies[number]--;
       this.#size--;
       found[row] = 1;
     }
     return found;
   }
 
-  /** Spells a row out behind the entries, and finds the slot of its equal or else a free one. */
-  #slotOf(spell: Speller, row: number): number {
-    const start = this.#entriesEnd;
-    this.#rowEnd = start;
-    for (let i = 0; i < HEADER; i++) this.#push(0);
-    spell(row);
-    const words = this.#words;
-    const length = this.#rowEnd - start;
-    let hash = 0;
-    for (let at = start + HEADER; at < start + length; at++) {
-      hash = Math.imul(hash ^ words[at], 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    words[start + HASH] = hash;
-    words[start + LENGTH] = length;
-
-    const mask = this.#slots.length - 1;
-    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
-      const entry = this.#slots[slot];
-      if (entry === 0) return slot;
-      if (words[entry + HASH] !== hash) continue;
-      let same = LENGTH;
-      while (same < length && words[entry + same] === words[start + same]) same++;
-      if (same === length) return slot;
-    }
-  }
-
-  #spread(): void {
-    const slots = new Int32Array(2 * this.#slots.length);
-    const mask = slots.length - 1;
-    for (let entry = 1; entry < this.#entriesEnd; entry += this.#words[entry + LENGTH]) {
-      let slot = this.#words[entry + HASH] & mask;
-      while (slots[slot] !== 0) slot = (slot + 1) & mask;
-      slots[slot] = entry;
-    }
-    this.#slots = slots;
-  }
-
-  #push(word: number): void {
-    if (this.#rowEnd === this.#words.length) {
-      if (this.#rowEnd >= MAX_WORDS) throw new LakeError('LimitExceeded', this.#refusal);
-      const words = new Int32Array(2 * this.#rowEnd);
-      words.set(this.#words);
-      this.#words = words;
-    }
-    this.#words[this.#rowEnd++] = word;
-  }
-
-  #spellerOfAll(columns: readonly Column[]): Speller {
-    return spellerOfAll(columns, (word) => this.#push(word));
+  /** Spells a row out and looks it up. */
+  #numberer(columns: readonly Column[], add: boolean): (row: number) => number {
+    let words = new Int32Array(256);
+    let length = 0;
+    const spell = spellerOfAll(columns, (word) => {
+      if (length === words.length) words = withRoom(words, length + 1);
+      words[length++] = word;
+    });
+    return (row) => {
+      length = 0;
+      spell(row);
+      return this.#rows.numberOf(words, 0, length, add);
+    };
   }
 }
 

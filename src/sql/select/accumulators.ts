@@ -5,6 +5,7 @@ import { comparatorFor } from '../../columns/compare.ts';
 import { columnOf, scalarsOf } from '../../columns/scalars.ts';
 import { rowComparator } from '../../columns/sort.ts';
 import { flatten, flattenDeep, take } from '../../columns/take.ts';
+import { withRoom } from '../../columns/word-table.ts';
 import { integerWords, WORD } from '../../columns/words.ts';
 import { type DataType, DOUBLE, LONG, type Scalar } from '../../model/types.ts';
 
@@ -14,14 +15,6 @@ export interface Accumulator {
   /** About how much memory it holds. */
   byteLength(): number;
   finish(size: number): Column;
-}
-
-/** The array, or a longer copy that ends in zeros. */
-function grown(array: Float64Array, length: number): Float64Array {
-  if (length <= array.length) return array;
-  const longer = new Float64Array(Math.max(length, 2 * array.length));
-  longer.set(array);
-  return longer;
 }
 
 const doublesOf = (column: Column) => (flatten(column) as FixedColumn).values as Float64Array;
@@ -39,10 +32,10 @@ function tallying(
   update: (state: Float64Array, groups: Int32Array, values: Column) => void,
   resultOf: (state: Float64Array, at: number) => Scalar,
 ): Accumulator {
-  let state: Float64Array = new Float64Array(stride);
+  let state = new Float64Array(stride);
   return {
     add(groups, size, values) {
-      state = grown(state, size * stride);
+      state = withRoom(state, size * stride);
       update(state, groups, values);
     },
     byteLength: () => state.byteLength,
@@ -133,7 +126,7 @@ export function picking(type: DataType, preference: Preference, skipsNulls: bool
   const compare = byValue ? comparatorFor(type) : () => 1;
   const kept: (Scalar | undefined)[] = [];
   /** For each group, one more than its best row in the current batch. */
-  let leaders: Float64Array = new Float64Array(0);
+  let leaders = new Float64Array(0);
   let bytes = 0;
 
   const winnersOf = (groups: Int32Array, values: Column): Rows => {
@@ -154,7 +147,7 @@ export function picking(type: DataType, preference: Preference, skipsNulls: bool
 
   return {
     add(groups, size, values) {
-      leaders = grown(leaders, size);
+      leaders = withRoom(leaders, size);
       while (kept.length < size) kept.push(undefined);
       const rows = winnersOf(groups, values);
       const winners = flattenDeep(take(values, rows));
@@ -173,11 +166,11 @@ export function picking(type: DataType, preference: Preference, skipsNulls: bool
 /** Keeps every value, and hands those of each group to `finish` in order. */
 export function sorting(type: DataType, finish: (sorted: Float64Array) => Scalar): Accumulator {
   const parts: { groups: Int32Array; values: FixedColumn }[] = [];
-  let counts: Float64Array = new Float64Array(1);
+  let counts = new Float64Array(1);
   let rows = 0;
   return {
     add(groups, size, values) {
-      counts = grown(counts, size);
+      counts = withRoom(counts, size);
       addCounts(counts, groups, values);
       parts.push({ groups, values: flatten(values) as FixedColumn });
       rows += groups.length;
