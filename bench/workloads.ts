@@ -17,6 +17,10 @@ export interface Query {
   readonly columns?: string[];
   /** Rows must meet every one. */
   readonly where?: readonly Condition[];
+  /** For each value of `by`, its number of rows `n` and a sum, rounded to cents so that the order of adding is moot. */
+  readonly group?: { readonly by: string; readonly sum: string };
+  /** The rows with the greatest values of `by`; among equals, those with the least of `ties`. */
+  readonly top?: { readonly by: string; readonly ties: string; readonly count: number };
 }
 
 export interface Workload {
@@ -41,5 +45,15 @@ export const WORKLOADS: readonly Workload[] = [
         { column: 'payment', operator: '=', value: 'card' },
       ],
     },
+  },
+  {
+    name: 'Group by',
+    table: TAXI,
+    query: { columns: ['pickup_zone', 'fare'], group: { by: 'pickup_zone', sum: 'fare' } },
+  },
+  {
+    name: 'Top 100',
+    table: TAXI,
+    query: { columns: ['trip_id', 'pickup_zone', 'total'], top: { by: 'total', ties: 'trip_id', count: 100 } },
   },
 ];

@@ -21,3 +21,10 @@ export function toSql(where: readonly Condition[]): string {
   const literal = (value: number | string) => (typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : value);
   return where.map(({ column, operator, value }) => `${column} ${operator} ${literal(value)}`).join(' AND ');
 }
+
+/** A query in the SQL that Lakelet and DuckDB share. */
+export function toSelect({ columns = ['*'], where, group, top }: Query, table: string): string {
+  const rows = `FROM ${table} WHERE ${where ? toSql(where) : true}`;
+  if (group) return `SELECT ${group.by}, count(*) AS n, round(sum(${group.sum}), 2) AS ${group.sum} ${rows} GROUP BY 1`;
+  return `SELECT ${columns} ${rows}${top ? ` ORDER BY ${top.by} DESC, ${top.ties} LIMIT ${top.count}` : ''}`;
+}

@@ -2,7 +2,7 @@ import { AsyncDuckDB, DuckDBDataProtocol, VoidLogger } from '@duckdb/duckdb-wasm
 import workerUrl from '@duckdb/duckdb-wasm/dist/duckdb-browser-eh.worker.js?url';
 import wasmUrl from '@duckdb/duckdb-wasm/dist/duckdb-eh.wasm?url';
 import type { Table } from 'apache-arrow';
-import { type Contender, toSql } from './contender.ts';
+import { type Contender, toSelect } from './contender.ts';
 
 /** The bundle with native exceptions, which `selectBundle` picks on a page without cross-origin isolation. */
 export const open: Contender = async ({ files }) => {
@@ -16,8 +16,8 @@ export const open: Contender = async ({ files }) => {
   await connection.query('SET enable_object_cache = true');
   const source = `read_parquet([${files.map(({ name }) => `'${name}'`)}])`;
 
-  return async ({ columns = ['*'], where }) => {
-    const result = await connection.query(`SELECT ${columns} FROM ${source} WHERE ${where ? toSql(where) : true}`);
+  return async (query) => {
+    const result = await connection.query(toSelect(query, source));
     // It comes from DuckDB's own, older copy of apache-arrow.
     return [result as unknown as Table];
   };

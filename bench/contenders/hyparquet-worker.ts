@@ -11,6 +11,7 @@ import { compressors } from 'hyparquet-compressors';
 import type { Query } from '../workloads.ts';
 import type { PlainBatch } from './contender.ts';
 import { columnsToRead, filter, type Values } from './filter.ts';
+import { summaryFor } from './summary.ts';
 
 interface Source {
   readonly file: AsyncBuffer;
@@ -36,6 +37,7 @@ async function scan(source: Source, query: Query): Promise<PlainBatch[]> {
         await Promise.all(columns.map(read)),
       );
       if (where) return filter((name) => batch[name], query.columns ?? all, where);
+      if (summaryFor(query)) return batch;
       return Object.fromEntries(columns.map((name) => [name, packed(batch[name])]));
     }),
   );
@@ -57,6 +59,8 @@ const reader = {
   },
   async read(query: Query): Promise<PlainBatch[]> {
     const batches = (await Promise.all(sources.map((source) => scan(source, query)))).flat();
+    const summary = summaryFor(query);
+    if (summary) return [summary(batches.map((batch) => (name) => batch[name] as unknown[]))];
     const buffers = batches
       .flatMap(Object.values)
       .flatMap((values) => (ArrayBuffer.isView(values) ? values.buffer : []));
