@@ -16,7 +16,8 @@ export function defaultAssets(): Record<AssetName, URL> {
     wasm: new URL('./parquet.wasm', import.meta.url),
     sql: new URL('./lakelet-sql.js', import.meta.url),
     import: new URL('./lakelet-import.js', import.meta.url),
-    export: new URL('./lakelet-export.js', import.meta.url),
+    // Vite would turn a file under 4 KiB into a `data:` URL, which a Content-Security-Policy refuses.
+    export: new URL('./lakelet-export.js?no-inline', import.meta.url),
     publish: new URL('./lakelet-publish.js', import.meta.url),
   };
 }

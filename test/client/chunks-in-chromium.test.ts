@@ -50,6 +50,20 @@ test("an error thrown in a chunk keeps its code, as the chunk shares the engine'
   expect(await ask('FROBNICATE t')).toMatchObject({ code: 'InvalidInput' });
 });
 
+test('every chunk runs, beside the others with which it shares code', async () => {
+  await newLake();
+  const csv = await tab.page.evaluate(async () => {
+    const table = await window.lake.create('opfs://fares', { data: new File(['fare\n1\n2\n'], 'fares.csv') });
+    await table.publish('opfs://public');
+    const result = await window.lake.sql("SELECT sum(fare) AS total FROM 'opfs://public'");
+    return (await result.export('csv')).text();
+  });
+  expect(csv.trim().split(/\s+/)).toEqual(['total', '3']);
+  expect(fetched()).toEqual(
+    expect.arrayContaining(['import', 'publish', 'sql', 'export'].map((name) => `lakelet-${name}.js`)),
+  );
+});
+
 test('preload fetches every file, and nothing is fetched again', async () => {
   await newLake();
   await tab.page.evaluate(() => window.lake.preload());

@@ -117,7 +117,9 @@ describe.each(Object.keys(SOURCES))('the package from %s', (source) => {
   test("runs the README's first example from a Vite build, which holds the wasm once", async () => {
     await run('npx', ['vite', 'build'], { cwd: app });
     expect((await readdir(join(app, 'dist/assets'))).filter((file) => file.endsWith('.wasm'))).toHaveLength(1);
-    await expectOutputAt(await serveDuringTest({ mounts: { '/': join(app, 'dist') } }));
+    // This refuses a small chunk that Vite has inlined as a `data:` URL.
+    const headers = { 'content-security-policy': "default-src 'self' 'wasm-unsafe-eval'" };
+    await expectOutputAt(await serveDuringTest({ mounts: { '/': join(app, 'dist') }, headers }));
   });
 
   test("runs the README's first example in Node, which then exits", async () => {
