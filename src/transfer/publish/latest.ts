@@ -11,6 +11,9 @@ import type { Bytes, StoreWriter } from '../../storage/store.ts';
 import { writerOf } from '../../storage/writer-of.ts';
 import type { NewLog, PublicFolder } from './folder.ts';
 
+/** Each may be a partition of its own, and a writer keeps only so many open. */
+const MOST_FILES_MERGED = 5000;
+
 /**
  * The latest version as a new table of one commit. Only what a read returns is written, into new files under new
  * names, so no deleted row, dropped column, old bound or footer of the source can come along.
@@ -32,7 +35,12 @@ export async function rewriteLatest(source: TableLog, folder: PublicFolder, call
   const { fields: schema } = state.schema;
   const { fields } = transaction.state.schema;
   const request = { files: await state.files(context), schema, columns: schema };
-  for await (const { columns, length } of scan(source.table, request, context)) {
+  const merging = new Set<string>();
+  for await (const { columns, length, file } of scan(source.table, request, context)) {
+    if (merging.add(file.path).size > MOST_FILES_MERGED) {
+      await rows.data.cut();
+      merging.clear();
+    }
     await rows.data.write({ fields, columns, length });
     await caller.advance(length);
   }
