@@ -54,11 +54,10 @@ export class KeyIndex {
 
 /** The rows that brought new keys to an index, given their numbers and how many keys it had before. */
 export function firstRows(numbers: Int32Array, known: number): Rows {
-  const rows: number[] = [];
-  for (let row = 0, next = known; row < numbers.length; row++) {
-    if (numbers[row] === next) next = known + rows.push(row);
-  }
-  return Uint32Array.from(rows);
+  const rows = new Uint32Array(numbers.length);
+  let count = 0;
+  for (let row = 0; row < numbers.length; row++) if (numbers[row] === known + count) rows[count++] = row;
+  return rows.subarray(0, count);
 }
 
 /** Puts the number of each pair in place of its second half. No pair with a -1 is ever added, so none is found. */

@@ -14,7 +14,7 @@ const ADVICE = 'Filter the rows, group by fewer values, or run the query through
 /** A row for each group, in order of first appearance. Without aggregates, each is given as soon as it is met. */
 export async function* grouped(input: Batches, { keys, aggregates, fields }: Grouping, budget: number): Batches {
   const index = new KeyIndex();
-  const running = aggregates.map((call) => new RunningAggregate(call));
+  const running = aggregates.map((call) => new RunningAggregate(call, keys.length > 0));
   const held: Column[][] = keys.map(() => []);
   const streams = keys.length > 0 && aggregates.length === 0;
   let keyBytes = 0;
@@ -43,17 +43,23 @@ export async function* grouped(input: Batches, { keys, aggregates, fields }: Gro
   yield { fields, columns: [...columns, ...running.map((aggregate) => aggregate.finish(length))], length };
 }
 
-const groupsAt = (groups: Int32Array, rows: Rows): Int32Array => new Int32Array(rows).map((row) => groups[row]);
+function groupsAt(groups: Int32Array, rows: Rows): Int32Array {
+  const picked = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) picked[i] = groups[rows[i]];
+  return picked;
+}
 
 /** Feeds an accumulator the rows that its FILTER and DISTINCT let through. */
 class RunningAggregate {
   readonly #call: AggregateCall;
+  readonly #hasKeys: boolean;
   readonly #accumulator: Accumulator;
   /** The pairs of a group and a value that DISTINCT has met. */
   readonly #seen = new KeyIndex();
 
-  constructor(call: AggregateCall) {
+  constructor(call: AggregateCall, hasKeys: boolean) {
     this.#call = call;
+    this.#hasKeys = hasKeys;
     this.#accumulator = call.start();
   }
 
@@ -64,12 +70,15 @@ class RunningAggregate {
   add(batch: Batch, allGroups: Int32Array, size: number): void {
     const { input, filter, distinct } = this.#call;
     const kept = filter && select(filter, batch);
-    const groups = kept ? groupsAt(allGroups, kept) : allGroups;
-    const values = evaluate(input, kept ? takeBatch(batch, kept) : batch);
-    const known = this.#seen.size;
-    const fresh = distinct && firstRows(this.#seen.add([fixedColumn(INTEGER, groups), values], groups.length), known);
-    if (fresh) this.#accumulator.add(groupsAt(groups, fresh), size, take(values, fresh));
-    else this.#accumulator.add(groups, size, values);
+    let groups = kept ? groupsAt(allGroups, kept) : allGroups;
+    let values = evaluate(input, kept ? takeBatch(batch, kept) : batch);
+    if (distinct) {
+      const known = this.#seen.size;
+      const key = this.#hasKeys ? [fixedColumn(INTEGER, groups), values] : [values];
+      const fresh = firstRows(this.#seen.add(key, groups.length), known);
+      [groups, values] = [groupsAt(groups, fresh), take(values, fresh)];
+    }
+    this.#accumulator.add(groups, size, values);
   }
 
   finish(size: number): Column {

@@ -2,6 +2,7 @@ import type { Direction } from '../../columns/sort.ts';
 import { collatedSource } from '../../expression/binding/collation.ts';
 import { columnsOf, type Expr, referencesOf } from '../../expression/expr.ts';
 import { errorAt, type Place, placing, type Syntax } from '../../expression/syntax/syntax.ts';
+import { hasCode } from '../../model/errors.ts';
 import { indexOfName } from '../../model/names.ts';
 import { type Field, field, isInteger } from '../../model/types.ts';
 import type { RelationRequest } from '../relation.ts';
@@ -47,16 +48,14 @@ export function planSelect(select: Select<unknown>, fields: readonly Field[]): S
       : scope.expand(item),
   );
   const keys = groupKeys(select, scope, selected, fields);
-  const isKey = (name: string) =>
-    keys.some(({ expr }) => expr.kind === 'column' && expr.path.join().toLowerCase() === name.toLowerCase());
-  const having = select.having && scope.condition(select.having, aliases(selected, isKey));
+  const having = select.having && groupCondition(select.having, scope, selected, keys);
   let order = sortKeys(select, scope, selected);
   let outputs = selected;
 
   const groupings: Grouping[] = [];
   const group = (by: readonly Placed[], aggregates: AggregateCall[], refusal: Refusal, condition?: Placed) => {
     const exprs = [...new Map(by.map(({ expr }) => [identityOf(expr), expr])).values()];
-    const produced = [...exprs, ...aggregates.map(({ expr }) => expr)];
+    const produced = [...exprs, ...aggregates.map(exprOf)];
     const regroup = regrouper(produced, refusal);
     const own = produced.map(({ type }, i) => field(String(i), type));
     groupings.push({ keys: exprs, aggregates, fields: own, having: condition && regroup(condition).expr });
@@ -71,9 +70,7 @@ export function planSelect(select: Select<unknown>, fields: readonly Field[]): S
 
   const [limit, offset] = [countOf(select.limit, scope) ?? Infinity, countOf(select.offset, scope) ?? 0];
   const [first] = groupings;
-  const read = first
-    ? [...first.keys, ...first.aggregates.map(({ expr }) => expr)]
-    : [...outputs, ...order].map(exprOf);
+  const read = first ? [...first.keys, ...first.aggregates.map(exprOf)] : [...outputs, ...order].map(exprOf);
   const needed = new Set(read.flatMap(columnsOf));
   const stopsEarly = !first && order.length === 0 && Number.isSafeInteger(offset + limit);
   const columns = fields.filter(({ name }) => needed.has(name));
@@ -81,7 +78,7 @@ export function planSelect(select: Select<unknown>, fields: readonly Field[]): S
   return { request, groupings, order, offset, limit, outputs: outputs.map(exprOf), fields: fieldsOf(selected) };
 }
 
-const exprOf = ({ expr }: Placed): Expr => expr;
+const exprOf = ({ expr }: { readonly expr: Expr }): Expr => expr;
 
 function fieldsOf(outputs: readonly Output[]): Field[] {
   return uniqueNames(outputs.map(({ name }) => name)).map((name, i) => {
@@ -114,13 +111,32 @@ function groupKeys({ groupBy = [] }: Select<unknown>, scope: SelectScope, output
   const clause = aliases(outputs, (name) => indexOfName(fields, name) >= 0);
   const keys: Placed[] =
     groupBy === 'all'
-      ? outputs.filter(({ expr }) => !hasAggregate(expr) && referencesOf(expr).length > 0)
+      ? outputs.filter(({ expr }) => !hasAggregate(expr))
       : groupBy.map((key) => ordinal(key, outputs) ?? scope.value(key, clause));
   for (const { expr, place } of keys) {
     if (hasAggregate(expr)) throw errorAt(place, 'An aggregate cannot stand in GROUP BY.');
     placing(place, () => checkKey('GROUP BY', expr));
   }
   return keys;
+}
+
+/** In HAVING, a name that a key reads is the table's column wherever that has a meaning, and otherwise an alias. */
+function groupCondition(having: Syntax, scope: SelectScope, outputs: Output[], keys: readonly Placed[]): Placed {
+  const keeping = (exprs: readonly Expr[]) => {
+    const taken = new Set(exprs.flatMap(columnsOf).map((name) => name.toLowerCase()));
+    return scope.condition(
+      having,
+      aliases(outputs, (name) => taken.has(name.toLowerCase())),
+    );
+  };
+  try {
+    const condition = keeping(keys.map(exprOf));
+    regrouper([...keys, ...scope.aggregates].map(exprOf), notGrouped)(condition);
+    return condition;
+  } catch (error) {
+    if (!hasCode(error, 'InvalidInput')) throw error;
+    return keeping(keys.map(exprOf).filter((key) => key.kind === 'column' && key.path.length === 1));
+  }
 }
 
 function sortKeys({ orderBy }: Select<unknown>, scope: SelectScope, outputs: Output[]): (SortKey & Placed)[] {

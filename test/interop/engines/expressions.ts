@@ -47,6 +47,16 @@ const AGGREGATES = cross(
 
 const asText = (expressions: string[]) => `SELECT ${expressions.map((text, i) => `CAST(${text} AS STRING) AS c${i}`)}`;
 
+/** Its `ids` is Spark's `range(7)`. */
+function lakeWithIds() {
+  const lake = testLake();
+  lake.register(
+    'ids',
+    Array.from({ length: 7 }, (_, id) => ({ id: BigInt(id) })),
+  );
+  return lake;
+}
+
 const lower = (name: string) => name.toLowerCase().replaceAll(' ', '');
 
 /** Each expression beside its type and value, from one query of all of them. */
@@ -62,14 +72,24 @@ test.each([
   ['functions', EXPRESSIONS, ''],
   ['aggregates', AGGREGATES, 'FROM range(7)'],
 ])("%s give Spark's types and values", async (_, expressions, from) => {
-  const lake = testLake();
-  lake.register(
-    'ids',
-    Array.from({ length: 7 }, (_, id) => ({ id: BigInt(id) })),
-  );
+  const lake = lakeWithIds();
   const ask = (select: string) => lake.sql(`${select} ${from && 'FROM ids'}`);
   const { fields } = (await ask(`SELECT ${expressions}`)).schema;
   const values = Object.values((await ask(asText(expressions))).rows()[0]);
   const ours = expressions.map((text, i) => `${text}: ${lower(typeName(fields[i].type))} ${values[i]}`);
   expect(ours).toEqual(await answersOfSpark(expressions, from));
+});
+
+test.each([
+  'id + 1 AS id FROM # GROUP BY id + 1 HAVING id + 1 > 5 ORDER BY 1',
+  'id + 1 AS id FROM # GROUP BY id + 1 HAVING id > 5 ORDER BY 1',
+  'id % 3 AS id, count(*) FROM # GROUP BY id ORDER BY id DESC, 2',
+  'sum(id) AS id FROM # GROUP BY id % 2 HAVING id > 9',
+  '1, 2.5 FROM # GROUP BY ALL',
+  'nullif(id, 3), id * 2, CAST(id AS INT), id IS NULL, CASE WHEN id > 1 THEN 1 END FROM # ORDER BY 1 LIMIT 2',
+])("SELECT %s gives Spark's names and rows", async (query) => {
+  const { arrow: ours } = await lakeWithIds().sql(`SELECT ${query.replace('#', 'ids')}`);
+  const { arrow: theirs } = await spark.query(`SELECT ${query.replace('#', 'range(7)')}`);
+  const columnsOf = (table) => table.schema.names.map((name, i) => `${name}: ${[...table.getChildAt(i)]}`);
+  expect(columnsOf(ours)).toEqual(columnsOf(theirs));
 });

@@ -49,6 +49,9 @@ describe('SELECT', () => {
     ['SELECT zone FROM t GROUP BY zone HAVING sum(id) > 3 AND zone IS NOT NULL ORDER BY max(miles) DESC', 'a; b'],
     ['SELECT sum(id) AS id FROM t GROUP BY zone HAVING id > 5', '7'],
     ['SELECT -id AS id FROM t GROUP BY id HAVING id > 3 ORDER BY id', '-5; -4'],
+    ['SELECT id + 1 AS id FROM t GROUP BY id + 1 HAVING id + 1 > 5', '6'],
+    ['SELECT id + 1 AS id FROM t GROUP BY id + 1 HAVING id > 5', '6'],
+    ['SELECT 1 FROM t GROUP BY ALL', '1'],
     ['SELECT count(*) FROM t HAVING count(*) > 5', ''],
     ['SELECT DISTINCT zone FROM t', 'b; a; null'],
     ['SELECT DISTINCT count(*) AS n FROM t GROUP BY zone ORDER BY -n', '2; 1'],
@@ -169,5 +172,23 @@ describe('the memory budget', () => {
   it('holds the top rows, and a few groups, of any number of rows', async () => {
     expect(await within('id FROM t ORDER BY id % 10 DESC, id LIMIT 2 OFFSET 1')).toBe('19; 29');
     expect(await within('max(id) FROM t GROUP BY id % 2')).toBe('19998; 19999');
+  });
+});
+
+describe('ORDER BY with LIMIT', () => {
+  const ids = Array.from({ length: 3000 }, (_, id) => id);
+  const relation = relationOf(batchOf('id INT', ids), 2500);
+
+  it.each([
+    'nullif(id % 2, 0), -id',
+    'nullif(id % 2, 0) DESC, nullif(id % 5, 0) DESC NULLS FIRST',
+    'if(id > 2997, id, NULL) NULLS LAST, id DESC',
+    'if(id > 2997, NULL, id)',
+    'if(id > 2998, double("NaN"), -id) DESC',
+    'string(id % 7) DESC, array(-id)',
+    `${'id % 2, '.repeat(9)}-id`,
+  ])('gives the first rows of the whole order by %s', async (keys) => {
+    const all = await answerOf(`SELECT id FROM t ORDER BY ${keys}`, relation);
+    expect(await answerOf(`SELECT id FROM t ORDER BY ${keys} LIMIT 5`, relation)).toBe(all.split('; ', 5).join('; '));
   });
 });
