@@ -17,6 +17,7 @@ describe('a file as people save it gives the table of a clean one', () => {
     ['bare CR, and none at the end', CLEAN.trim().replaceAll('\n', '\r')],
     ['blank rows', `\n${CLEAN.replace('\n2', '\n\n  \n2')},,,\n`],
     ['a title', `Sales, by day\n\n${CLEAN}`],
+    ['comments', `# a, b, c, d\n${CLEAN}`],
     ['a padded title', `Sales,,,\n${CLEAN}`],
     ['an empty last column', CLEAN.replaceAll('\n', ',\n')],
     ['spaces after commas', CLEAN.replace(/,(?! )/g, ', ')],
@@ -41,6 +42,7 @@ describe('inference never damages a value', () => {
     [['+4930123456', '12'], 'STRING'],
     [['192.168.100.200', '172.116.254.101'], 'STRING'],
     [['1.2.10', '2.1.11'], 'STRING'],
+    [['1.100.200', '2.345.678'], 'STRING'],
     [['12', 'n/a'], 'STRING'],
     [['1e999', '1.5'], 'STRING'],
     [['2024-02-30', '2024-01-01'], 'STRING'],
@@ -79,9 +81,13 @@ describe('inference never damages a value', () => {
     ]);
   });
 
+  test('a list of numbers is no decimal comma where the file has points', async () => {
+    expect((await imported('a,b\n"1,2",0.5')).rows).toEqual([{ a: '1,2', b: 0.5 }]);
+  });
+
   test('spaces stay inside quotes, and repeated or missing names are numbered', async () => {
-    const { rows } = await imported(',a,A\n0, x ," y "\n');
-    expect(rows).toEqual([{ column1: 0, a: 'x', A_2: ' y ' }]);
+    const { rows } = await imported(',a,A,b\n0, x ," y ", "z"\n');
+    expect(rows).toEqual([{ column1: 0, a: 'x', A_2: ' y ', b: 'z' }]);
   });
 });
 
@@ -183,6 +189,7 @@ describe('against a table', () => {
 test.each([
   ['', undefined, /empty/],
   ['<!DOCTYPE html>', undefined, /web page/],
+  ['[1, 2]', undefined, /array of objects/],
   ['PK\x03\x04', undefined, /workbook/],
   ['[{"a":1},\n{"a":2}', undefined, /Line 2: The array is never closed/],
   ['{"a":1}\n{"a":x}', undefined, /Line 2.*not valid JSON/],
@@ -194,4 +201,18 @@ test.each([
   [[{ a: 1 }], {}, /goes with a File/],
 ])('bad input %# is refused with its cause', async (content, options, message) => {
   await expect(imported(content, options)).rejects.toThrow(message);
+});
+
+test('an abort stops the reading of a long file', async () => {
+  const controller = new AbortController();
+  let reads = 0;
+  const data = new (class extends Blob {
+    override slice(start: number, end: number) {
+      reads++;
+      if (start > 0) setTimeout(() => controller.abort());
+      return super.slice(start, end);
+    }
+  })([`a,b\n${`1,${'x'.repeat(1000)}\n`.repeat(20_000)}`]);
+  await expect(imported(data, {}, { signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
+  expect(reads).toBeLessThan(10);
 });

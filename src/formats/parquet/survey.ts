@@ -1,5 +1,5 @@
 import { columnOf } from '../../columns/scalars.ts';
-import { mapAhead } from '../../model/concurrency.ts';
+import { collect, mapAhead } from '../../model/concurrency.ts';
 import type { Context } from '../../model/context.ts';
 import { located } from '../../model/errors.ts';
 import { indexOfName } from '../../model/names.ts';
@@ -22,7 +22,7 @@ export interface SurveyedFile extends StoredFile {
 const FOOTERS_AHEAD = 16;
 
 /** Reads the footers of the files, except for those that are `known` and unchanged. */
-export async function surveyFiles(
+export function surveyFiles(
   store: Store,
   listed: readonly StoredFile[],
   known: readonly SurveyedFile[],
@@ -36,9 +36,7 @@ export async function surveyFiles(
     const rowCount = footer.rowGroups.reduce((total, group) => total + group.rowCount, 0);
     return { ...file, fields: fieldsOfFooter(footer), nodes: footer.nodes, rowCount };
   });
-  const files: SurveyedFile[] = [];
-  for await (const file of surveys) files.push(file);
-  return files;
+  return collect(surveys);
 }
 
 /** The files as one table: the columns of them all, and then those that their folders name. */

@@ -4,13 +4,16 @@ import type { InputBatch, RowRequest } from '../../columns/row-source.ts';
 import { columnOf } from '../../columns/scalars.ts';
 import { LakeError, located } from '../../model/errors.ts';
 import type { ImportOptions } from '../../model/files.ts';
-import { type Field, field, isNumeric, type Scalar, typeName } from '../../model/types.ts';
+import { allFields, type Field, field, isNumeric, type Scalar, typeName } from '../../model/types.ts';
 import { jsonText } from './json-values.ts';
 import type { Parser } from './leaf-survey.ts';
 import { distinctNames, fieldFor } from './names.ts';
 import { Conventions } from './spellings.ts';
 import { parseOrNull, Survey } from './survey.ts';
 import { lineError, quoted, type Records, type TextTable } from './text.ts';
+
+/** A few bytes of sparse JSON stand for a null in every other column. */
+const VALUES_PER_BATCH = 1024 * 1024;
 
 /** A column of the file, and the field that it becomes. */
 interface Plan {
@@ -27,9 +30,13 @@ export async function* batchesOf(
 ): AsyncGenerator<InputBatch> {
   const plans = await survey(table, request, options);
   let firstRow = 0;
-  for await (const records of table.records()) {
-    if (records.rows.length > 0) yield convert(records, plans, request.computed, firstRow);
-    firstRow += records.rows.length;
+  const size = Math.ceil(VALUES_PER_BATCH / allFields(plans.map((plan) => plan.field)).length);
+  for await (const { rows, lines } of table.records()) {
+    for (let start = 0; start < rows.length; start += size) {
+      const some = { rows: rows.slice(start, start + size), lines: lines.slice(start, start + size) };
+      yield convert(some, plans, request.computed, firstRow + start);
+    }
+    firstRow += rows.length;
   }
   // Even a file without rows brings its columns.
   if (firstRow === 0) yield convert({ rows: [], lines: [] }, plans, [], 0);

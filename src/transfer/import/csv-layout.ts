@@ -5,7 +5,7 @@ import { type CsvRow, type Dialect, isBlank, RowSplitter } from './csv-rows.ts';
 import { isoMoment } from './dates.ts';
 import { fieldFor } from './names.ts';
 import { plainNumber } from './numbers.ts';
-import { lineError, quoted } from './text.ts';
+import { type Head, lineError, quoted } from './text.ts';
 
 export interface Layout {
   readonly dialect: Dialect;
@@ -18,26 +18,21 @@ export interface Layout {
 /** Of two that fit equally well, the first wins. With its space, a delimiter lets quotes be seen after it. */
 const DELIMITERS = ['\t', ';', ',', '|', '; ', ', '];
 const SAMPLED_ROWS = 200;
+const SAMPLING_STEP = 32 * 1024;
 const MAX_TITLE_ROWS = 30;
 /** The line by which Excel is told the delimiter. */
 const DECLARATION = /^"?sep=([^"\r\n])"?[\r\n]/i;
 
-export function layoutOf(
-  head: { text: string; isAll: boolean },
-  options: ImportOptions,
-  fields: readonly Field[],
-): Layout {
+export function layoutOf(head: Head, options: ImportOptions, fields: readonly Field[]): Layout {
   const { skipRows, quotes = true, header } = options;
   const declared = DECLARATION.exec(head.text)?.[1];
   const skipped = typeof skipRows === 'number' ? skipRows : declared ? 1 : 0;
   const newline = /^[^\n]*?\r(?![\r\n])/.test(head.text.replace(/"[^"]*"/g, '')) ? '\r' : '\n';
+  const leftOut = new Set(Array.isArray(skipRows) ? skipRows : []);
   const given = options.delimiter ?? declared;
   const trials = (given ? [given] : DELIMITERS).map((delimiter) => {
     const dialect: Dialect = { delimiter, newline, quotes };
-    const rows = new RowSplitter(dialect, skipped)
-      .split(head.text, head.isAll)
-      .slice(0, SAMPLED_ROWS)
-      .filter((row) => !isBlank(row) && !(Array.isArray(skipRows) && skipRows.includes(row.line)));
+    const rows = sampleOf(head, new RowSplitter(dialect, skipped)).filter(({ line }) => !leftOut.has(line));
     return { dialect, rows, ...usualWidth(rows) };
   });
   const fitting = trials.filter(({ width }) => width > 1).sort((a, b) => b.count - a.count || b.width - a.width);
@@ -53,6 +48,17 @@ export function layoutOf(
   if (header === undefined && !isNamed(first)) checkIsHeader(first, below[0]);
   if (!Array.isArray(skipRows)) checkOneHeader(below);
   return { dialect, skipped, first };
+}
+
+function sampleOf({ text, isAll }: Head, splitter: RowSplitter): CsvRow[] {
+  let rows: CsvRow[] = [];
+  for (let start = 0; start < text.length && rows.length < SAMPLED_ROWS; start += SAMPLING_STEP) {
+    const end = start + SAMPLING_STEP;
+    rows = rows.concat(
+      splitter.split(text.slice(start, end), isAll && end >= text.length).filter((row) => !isBlank(row)),
+    );
+  }
+  return rows.slice(0, SAMPLED_ROWS);
 }
 
 function usualWidth(rows: readonly CsvRow[]): { width: number; count: number } {
@@ -79,11 +85,12 @@ const labelCount = ({ cells }: CsvRow, below: CsvRow | undefined): number =>
 
 const shown = ({ cells }: CsvRow) => quoted(cells.filter(Boolean).join(', '));
 
-/** A header names every column that has values, though some programs leave the first unnamed. A title does not. */
+/** A header names every column that has values, though some programs leave the first unnamed. A title or comment does not. */
 function headerAmong(rows: readonly CsvRow[], width: number, isNamed: (row: CsvRow) => boolean): number {
   const body = rows.filter(({ cells }) => cells.length === width);
   const used = Array.from({ length: width }, (_, i) => i).filter((i) => body.some(({ cells }) => cells[i] !== ''));
-  const isFull = ({ cells }: CsvRow) => used.every((i) => cells[i] || (i === 0 && used.length > 1));
+  const isFull = ({ cells }: CsvRow) =>
+    !cells[0].startsWith('# ') && used.every((i) => cells[i] || (i === 0 && used.length > 1));
   const top = rows.slice(0, MAX_TITLE_ROWS);
   const named = top.findIndex((row) => isFull(row) && isNamed(row));
   if (width < 2 || isNamed(rows[0])) return 0;
@@ -114,7 +121,10 @@ function checkIsHeader(first: CsvRow, next: CsvRow | undefined): void {
 
 /** A row of units, or a second row of names, would turn every column into text. */
 function checkOneHeader([first, second, third]: readonly CsvRow[]): void {
-  if (!third || first.cells.some(isValue) || labelCount(first, second) < 2 || labelCount(first, third) < 2) return;
+  if (!third || first.cells.some(isValue)) return;
+  const labels = Math.min(labelCount(first, second), labelCount(first, third));
+  // One odd value beside other text is more likely data.
+  if (labels < 2 && !(labels === 1 && first.cells.length > 1 && first.cells.filter(Boolean).length === 1)) return;
   const fix = `Set \`import.skipRows\` to [${first.line}] to leave it out, or to [] to keep it as a row.`;
   throw lineError(first.line, `${shown(first)} looks like units, or a second header. ${fix}`);
 }

@@ -68,11 +68,16 @@ export class RowSplitter {
     for (let i = 0, at = start; i < cells.length; i++) {
       const cell = cells[i];
       const isQuoted = quotes && text[at] === '"';
-      if (!isQuoted) cells[i] = cell.trim();
+      if (!isQuoted) cells[i] = quotes ? unquoted(cell.trim()) : cell.trim();
+      if (i === cells.length - 1) return;
       at = isQuoted ? text.indexOf(delimiter, at + cell.replaceAll('"', '""').length + 2) : at + cell.length;
       at += delimiter.length;
     }
   }
 }
+
+/** The parser sees no quotes that come after a space. */
+const unquoted = (cell: string) =>
+  cell.length > 1 && cell[0] === '"' && cell.endsWith('"') ? cell.slice(1, -1).replaceAll('""', '"') : cell;
 
 const isPadded = (cell: string) => cell.trim().length < cell.length;

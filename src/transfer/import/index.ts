@@ -54,5 +54,5 @@ async function formatOf(file: InputFile, signal: AbortSignal): Promise<ImportFor
   }
   if (/\.[ct]sv$/i.test(name)) return 'csv';
   if (/\.(?:jsonl?|ndjson)$/i.test(name) || blob.type.includes('json')) return 'json';
-  return /^\s*(?:\{\s*["}]|\[\s*[{[\]])/.test(text) ? 'json' : 'csv';
+  return /^\s*(?:\{\s*["}]|\[\s*[{[\]"\d])/.test(text) ? 'json' : 'csv';
 }

@@ -1,6 +1,6 @@
 import type { InputFile } from '../../model/files.ts';
 import { MAX_NESTING } from '../../model/types.ts';
-import { isJsonObject, parseJson } from './json-values.ts';
+import { parseJson } from './json-values.ts';
 import { checkRowLength, lineError, MAX_COLUMNS, quoted, type Records, type TextTable, textOf } from './text.ts';
 
 /** An array of objects, or objects that follow one another as in JSON Lines. */
@@ -9,9 +9,9 @@ export function jsonTable(file: InputFile, signal: AbortSignal): TextTable {
   const positions = new Map<string, number>();
   const nulls = new Set<unknown>(file.options.nulls);
 
-  function rowOf(object: unknown, line: number): unknown[] {
+  function rowOf(object: object, line: number): unknown[] {
     const row: unknown[] = [];
-    for (const [key, value] of Object.entries(isJsonObject(object) ? object : {})) {
+    for (const [key, value] of Object.entries(object)) {
       const lower = key.toLowerCase();
       const position = positions.get(lower) ?? names.push(key) - 1;
       positions.set(lower, position);
@@ -29,7 +29,7 @@ export function jsonTable(file: InputFile, signal: AbortSignal): TextTable {
     for await (const text of textOf(file, signal)) {
       const objects = splitter.split(text);
       yield {
-        rows: objects.map(({ json, line }) => rowOf(parseJson(json, line), line)),
+        rows: objects.map(({ json, line }) => rowOf(parseJson(json, line) as object, line)),
         lines: objects.map(({ line }) => line),
       };
     }

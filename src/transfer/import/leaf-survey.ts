@@ -3,9 +3,10 @@ import { acceptorFor } from '../../columns/from-leaves.ts';
 import { isText } from '../../columns/inspect.ts';
 import type { DateOrder, DecimalMark } from '../../model/files.ts';
 import { BOOLEAN, type DataType, isFloating, isNumeric, type Scalar, STRING } from '../../model/types.ts';
+import { lacksCentury } from './dates.ts';
 import { isJsonNumber, jsonText } from './json-values.ts';
 import { NumberRange } from './numbers.ts';
-import type { Conventions, Spelling } from './spellings.ts';
+import type { Conventions, Doubt, Spelling } from './spellings.ts';
 
 /** A type, and how a file's non-null values become it. `undefined` is the answer to one that does not fit. */
 export interface Parser {
@@ -24,10 +25,11 @@ export class LeafSurvey {
   readonly #dates?: Spelling<DateOrder>;
   readonly #jsonNumbers = new NumberRange();
   readonly #isUntyped: boolean;
-  #first?: { readonly text: string; readonly line: number };
+  #shortYear?: Doubt;
   #previous?: unknown;
+  #hasText = false;
   #hasJsonNumber = false;
-  #hasOther = false;
+  #hasJsonBoolean = false;
   #isBoolean = true;
 
   /** In an untyped file, a text may stand for a number or a boolean. */
@@ -43,16 +45,16 @@ export class LeafSurvey {
     if (value === this.#previous) return;
     this.#previous = value;
     if (typeof value === 'string') {
-      this.#first ??= { text: value, line };
+      this.#hasText = true;
       this.#isBoolean &&= this.#isUntyped && TRUTH.test(value);
       this.#numbers?.add(value, line);
       this.#dates?.add(value, line);
+      if (this.#dates?.hasFailed === false && lacksCentury(value)) this.#shortYear ??= { text: value, line };
     } else if (isJsonNumber(value)) {
-      const digits = String(value);
-      this.#jsonNumbers.add(digits, '');
+      this.#jsonNumbers.add(String(value));
       this.#hasJsonNumber = true;
     } else {
-      this.#hasOther = true;
+      this.#hasJsonBoolean = true;
     }
   }
 
@@ -72,18 +74,21 @@ export class LeafSurvey {
 
   #respelling(type: DataType, column: string): (text: string) => string | undefined {
     if (this.#numbers && isNumeric(type)) return this.#conventions.settleNumbers(this.#numbers, column).read;
-    if (this.#dates && isDatetime(type)) return this.#conventions.settleDates(this.#dates, column, this.#first).read;
+    if (this.#dates && isDatetime(type))
+      return this.#conventions.settleDates(this.#dates, column, this.#shortYear).read;
     return (text) => text;
   }
 
   #inferred(column: string): DataType {
-    const kinds = [this.#first, this.#hasJsonNumber, this.#hasOther].filter(Boolean).length;
+    const kinds = [this.#hasText, this.#hasJsonNumber, this.#hasJsonBoolean].filter(Boolean).length;
     if (kinds !== 1) return STRING;
     if (this.#hasJsonNumber) return this.#jsonNumbers.type ?? STRING;
     if (this.#isBoolean) return BOOLEAN;
     if (this.#dates?.hasFailed === false) return this.#dates.left[0].range.type ?? STRING;
-    if (!this.#numbers || this.#numbers.hasFailed || !this.#numbers.left.some(({ range }) => range.type)) return STRING;
-    return this.#conventions.settleNumbers(this.#numbers, column).range.type ?? STRING;
+    const numbers = this.#numbers;
+    if (!numbers || numbers.hasFailed || this.#conventions.isOutOfPlace(numbers)) return STRING;
+    if (!numbers.left.some(({ range }) => range.type)) return STRING;
+    return this.#conventions.settleNumbers(numbers, column).range.type ?? STRING;
   }
 }
 

@@ -43,15 +43,15 @@ export class NumberRange {
   #hasLeadingZero = false;
   #mayBeCode = false;
 
-  /** `plain` is the number that `text` spells. */
-  add(plain: string, text: string): void {
+  /** `text` is how the file spells `plain`, unless the file says that it is a number. */
+  add(plain: string, text?: string): void {
     this.#hasLeadingZero ||= LEADING_ZERO.test(plain);
-    if (plain === text && plain.length <= DOUBLE_DIGITS && PLAIN['.'].test(plain)) {
+    if (plain === (text ?? plain) && plain.length <= DOUBLE_DIGITS && PLAIN['.'].test(plain)) {
       const point = plain.indexOf('.');
       this.#count(point < 0 ? plain.length : point, point < 0 ? 0 : plain.length - point - 1);
       return;
     }
-    this.#mayBeCode ||= CODE.test(text);
+    this.#mayBeCode ||= text !== undefined && CODE.test(text);
     const exact = parseDecimal(plain);
     if (exact === undefined) {
       this.#isFinite = false;

@@ -1,7 +1,7 @@
 /** Finds out how a column spells its numbers or dates. Each value rules out the conventions that cannot read it. */
 import type { DateOrder, DecimalMark, ImportOptions } from '../../model/files.ts';
 import { DATE, type DataType, TIMESTAMP } from '../../model/types.ts';
-import { isDayFirst, isoMoment, lacksCentury } from './dates.ts';
+import { isDayFirst, isoMoment } from './dates.ts';
 import { NumberRange, plainNumber } from './numbers.ts';
 import { lineError, quoted } from './text.ts';
 
@@ -13,7 +13,7 @@ interface Reading<Convention> {
   readonly range: { add(plain: string, text: string): void; readonly type: DataType | undefined };
 }
 
-interface Doubt {
+export interface Doubt {
   readonly text: string;
   readonly line: number;
 }
@@ -85,6 +85,12 @@ export class Conventions {
     return spelling;
   }
 
+  /** Between commas, `"1,2"` is a list where other numbers have points, and `1.100.200` is a version. */
+  isOutOfPlace({ left: [{ convention, range }] }: Spelling<DecimalMark>): boolean {
+    if (convention === '.' || this.#delimiter !== ',' || this.#options.decimal) return false;
+    return range.type?.kind === 'long' || shownBy(this.#numbers).has('.');
+  }
+
   settleNumbers({ left, doubt }: Spelling<DecimalMark>, column: string): Reading<DecimalMark> {
     if (left.length === 1 || doubt === undefined) return left[0];
     const [point, comma] = left;
@@ -97,10 +103,10 @@ export class Conventions {
     throw ambiguity(doubt, column, `may be ${both}. Set \`import.decimal\` to '.' or ','`);
   }
 
-  settleDates({ left, doubt }: Spelling<DateOrder>, column: string, first: Doubt | undefined): Reading<DateOrder> {
-    if (first && !this.#options.dateOrder && lacksCentury(first.text)) {
+  settleDates({ left, doubt }: Spelling<DateOrder>, column: string, shortYear: Doubt | undefined): Reading<DateOrder> {
+    if (shortYear && !this.#options.dateOrder) {
       const fix = "Set `import.dateOrder` to 'dmy', 'mdy' or 'ymd' to read such years as 1969 to 2068";
-      throw ambiguity(first, column, `has a year of two digits. ${fix}`);
+      throw ambiguity(shortYear, column, `has a year of two digits. ${fix}`);
     }
     if (left.length === 1 || doubt === undefined || isDayFirst(doubt.text)) return left[0];
     const shown = shownBy(this.#dates);

@@ -1,5 +1,6 @@
 import { type ErrorCode, LakeError } from '../../model/errors.ts';
 import type { InputFile } from '../../model/files.ts';
+import { sleep } from '../../storage/tasks.ts';
 
 /** Little enough that what is parsed from it dies young. */
 const CHUNK_BYTES = 512 * 1024;
@@ -42,7 +43,8 @@ export async function* textOf({ blob, options }: InputFile, signal: AbortSignal)
     `\`import.encoding\` is ${quoted(encoding)}, which is no known encoding.`,
   );
   for (let start = 0; start < blob.size; start += CHUNK_BYTES) {
-    signal.throwIfAborted();
+    // In Node a Blob in memory is read without a turn of the event loop, in which an abort could arrive.
+    if (start > 0) await sleep(0, signal);
     const end = Math.min(start + CHUNK_BYTES, blob.size);
     const bytes = await blob.slice(start, end).arrayBuffer();
     yield orRefuse(
@@ -53,7 +55,12 @@ export async function* textOf({ blob, options }: InputFile, signal: AbortSignal)
 }
 
 /** The first piece of a file's text. */
-export async function headOf(file: InputFile, signal: AbortSignal): Promise<{ text: string; isAll: boolean }> {
+export interface Head {
+  readonly text: string;
+  readonly isAll: boolean;
+}
+
+export async function headOf(file: InputFile, signal: AbortSignal): Promise<Head> {
   return { text: (await textOf(file, signal).next()).value ?? '', isAll: file.blob.size <= CHUNK_BYTES };
 }
 
