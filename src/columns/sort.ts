@@ -12,7 +12,7 @@ export interface Direction {
   readonly nullsFirst: boolean;
 }
 
-export interface SortColumn extends Direction {
+interface SortColumn extends Direction {
   readonly column: Column;
 }
 

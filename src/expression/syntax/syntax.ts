@@ -27,7 +27,7 @@ export type Construct =
   | { readonly kind: 'call'; readonly name: string; readonly modifiers?: Modifiers };
 
 /** What only the call of an aggregate may have. */
-export interface Modifiers {
+interface Modifiers {
   readonly distinct: boolean;
   readonly ignoreNulls: boolean;
   readonly filter?: Syntax;
