@@ -25,7 +25,8 @@ export const UNNAMED_FILE_MILLIS = 24 * 3_600_000;
 
 /** The writing half of the contract: operations stage changes to files, and the format makes them one commit. */
 export interface Transaction {
-  readonly table: TableFiles;
+  /** An operation may give it other helpers. */
+  table: TableFiles;
   /** The version that the transaction started from, with what it has staged. */
   readonly state: TableState;
   readonly rules: WriteRules;

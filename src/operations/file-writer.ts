@@ -2,6 +2,7 @@ import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/c
 import { comparatorFor } from '../columns/compare.ts';
 import type { Extremes } from '../columns/extremes.ts';
 import { KeyIndex, rowsByNumber } from '../columns/group.ts';
+import { joinBatches, release, releaseBatches } from '../columns/release.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { columnAt, sliceBatch, takeBatch } from '../columns/take.ts';
 import type { FileKind, Transaction, WrittenFile } from '../formats/transaction.ts';
@@ -18,6 +19,8 @@ const BYTES_PER_GROUP = 16 * 1024 * 1024;
 const WAITING_BYTES = 48 * 1024 * 1024;
 const ENCODED_BYTES = 128 * 1024 * 1024;
 const JOBS_AHEAD = 3;
+/** Scratch files need not be large, and are written while much else is held. */
+const SCRATCH_BYTES = 32 * 1024 * 1024;
 /** A mistaken partition column, such as an id, would otherwise make a file for every row. */
 const MAX_PARTITIONS = 10_000;
 
@@ -54,6 +57,7 @@ export class FileWriter {
   #open: OpenFile[] = [];
   /** What encoding made of a byte in the last row group. */
   #shrinkage = 1;
+  #consumes = false;
 
   constructor(transaction: Transaction, kind: FileKind, context: Context, fileSize = transaction.rules.targetFileSize) {
     this.#transaction = transaction;
@@ -77,10 +81,23 @@ export class FileWriter {
     if (this.#partitions.size > MAX_PARTITIONS) await this.#checkPartitionCount();
     for (const [number, rows] of rowsByNumber(numbers)) {
       this.#open[number] ??= this.#start(keys, rows[0], lanes?.[rows[0]] ?? 0);
-      await this.#add(this.#open[number], rows.length === batch.length ? stored : takeBatch(stored, rows));
+      await this.#add(
+        this.#open[number],
+        rows.length === batch.length ? stored : takeBatch(stored, rows),
+        rows.length < batch.length,
+      );
     }
     await this.#relieve('waitingBytes', WAITING_BYTES, (file) => this.#encode(file));
-    await this.#relieve('encodedBytes', ENCODED_BYTES, (file) => this.#close(file));
+    await this.#relieve('encodedBytes', this.#kind === 'scratch' ? SCRATCH_BYTES : ENCODED_BYTES, (file) =>
+      this.#close(file),
+    );
+  }
+
+  /** Writes a batch whose buffers nothing else holds, and frees them. A writer takes all its batches so, or none. */
+  async consume(batch: Batch, lanes?: Int32Array): Promise<void> {
+    this.#consumes = true;
+    await this.write(batch, lanes);
+    releaseBatches([batch]);
   }
 
   /** Ends the files that are open, so that later rows start new ones. */
@@ -109,7 +126,7 @@ export class FileWriter {
     return { partition, lane, batches: [], waitingRows: 0, waitingBytes: 0, ...noGroups() };
   }
 
-  async #add(file: OpenFile, batch: Batch): Promise<void> {
+  async #add(file: OpenFile, batch: Batch, isCopy: boolean): Promise<void> {
     const bytesPerRow = byteLengthOf(batch) / batch.length;
     const bytesPerGroup = Math.min(BYTES_PER_GROUP, this.#fileSize);
     for (let start = 0; start < batch.length; ) {
@@ -118,7 +135,9 @@ export class FileWriter {
         Math.ceil((bytesPerGroup - file.waitingBytes) / bytesPerRow),
       );
       const length = Math.min(room, batch.length - start);
-      file.batches.push(length === batch.length ? batch : sliceBatch(batch, start, start + length));
+      file.batches.push(
+        length === batch.length && (isCopy || !this.#consumes) ? batch : sliceBatch(batch, start, start + length),
+      );
       file.waitingRows += length;
       file.waitingBytes += length * bytesPerRow;
       this.#load.waitingBytes += length * bytesPerRow;
@@ -141,10 +160,19 @@ export class FileWriter {
 
   async #encode(file: OpenFile): Promise<void> {
     if (file.waitingRows === 0) return;
-    const { batches, groups, waitingBytes } = file;
+    const { groups, waitingBytes } = file;
+    // The helper would join them too, and leave the pieces to its collector.
+    const batches = this.#consumes ? [joinBatches(file.batches)] : file.batches;
     const { table, rules } = this.#transaction;
-    const task = { fields: batches[0].fields, batches, codec: rules.codec, measured: this.#measured };
+    const task = {
+      fields: batches[0].fields,
+      batches,
+      codec: rules.codec,
+      measured: this.#measured,
+      isLastUse: this.#consumes,
+    };
     const group = table.helpers.encode(task, this.#context.signal).then((encoded) => {
+      if (this.#consumes) releaseBatches(batches);
       const size = sizeWithoutFooter(encoded.bytes);
       this.#shrinkage = size / waitingBytes;
       if (file.groups === groups) {
@@ -164,11 +192,13 @@ export class FileWriter {
   async #close(file: OpenFile): Promise<void> {
     await this.#encode(file);
     if (file.groups.length === 0) return;
+    const isLarge = this.#consumes && file.encodedBytes > BYTES_PER_GROUP;
     const written = this.#store(file);
     this.#load.encodedBytes -= file.encodedBytes;
     Object.assign(file, noGroups());
     this.#files.push(written);
-    await this.#pace(written);
+    // The next file would fill while this one is still held.
+    await (isLarge ? written : this.#pace(written));
   }
 
   async #store({ partition, lane, groups: pending, rowCount }: OpenFile): Promise<LanedFile> {
@@ -181,6 +211,7 @@ export class FileWriter {
     const bytes = joinFiles(groups.splice(0).map((group) => group.bytes));
     const size = bytes.length;
     const path = await this.#transaction.putFile(this.#kind, partition, bytes, this.#context);
+    release([bytes.buffer]);
     return { path, size, rowCount, partition, lane, extremes };
   }
 

@@ -6,6 +6,7 @@ import { LakeError } from '../model/errors.ts';
 import type { SqlText } from '../model/sql.ts';
 import { isNested, quoteName, typeName } from '../model/types.ts';
 import type { DataFile } from '../scan/files.ts';
+import { Limiter } from '../storage/tasks.ts';
 import { resolvePath } from './definition.ts';
 import { predicateParameter } from './describe.ts';
 import { FileWriter } from './file-writer.ts';
@@ -111,8 +112,30 @@ export async function candidatesIn({ transaction, context }: WriteScope, groups:
   return groups.map((group) => Array.from(group, candidateAt).filter(({ isForeign }) => !isForeign));
 }
 
+const HELPERS = 2;
+const BYTES_AHEAD = 16 * 1024 * 1024;
+
+/** Upkeep runs beside an app and may touch every row, so it gives up speed for memory. Each busy thread holds its own. */
+function frugal(scope: WriteScope): WriteScope {
+  const { store, helpers } = scope.transaction.table;
+  const limiter = new Limiter(HELPERS);
+  scope.transaction.table = {
+    store,
+    helpers: {
+      decode: (task, signal) => limiter.run(() => helpers.decode(task, signal), signal),
+      encode: (task, signal) => limiter.run(() => helpers.encode(task, signal), signal),
+    },
+  };
+  return { ...scope, context: { ...scope.context, bytesAhead: BYTES_AHEAD } };
+}
+
 /** Bin-packing. One scan reads all partitions, so that the next is fetched while one is written. */
-export async function pack(scope: WriteScope, groups: readonly Candidate[][], goal: Goal): Promise<Summary['metrics']> {
+export async function pack(
+  caller: WriteScope,
+  groups: readonly Candidate[][],
+  goal: Goal,
+): Promise<Summary['metrics']> {
+  const scope = frugal(caller);
   const chosen = groups.map((group) => chooseToPack(group, goal));
   const groupOf = new Map(chosen.flatMap((group) => group.map(({ file }) => [file, group])));
   const output = new FileWriter(scope.transaction, 'data', scope.context, goal.fileSize);
@@ -120,7 +143,7 @@ export async function pack(scope: WriteScope, groups: readonly Candidate[][], go
   for await (const batch of readWhole(scope, [...groupOf.keys()])) {
     if (groupOf.get(batch.file) !== current) await output.cut();
     current = groupOf.get(batch.file);
-    await output.write(batch);
+    await output.consume(batch);
     await scope.advance(batch.length);
   }
   return stage(scope, output, chosen.flat());
@@ -133,7 +156,7 @@ async function order(
   ordering: Required<Ordering>,
 ) {
   // A file may be read more than once, and scratch files are not the table's, so the scans do not keep the tally.
-  const { tally, ...context } = caller.context;
+  const { tally, ...context } = frugal(caller).context;
   const scope = { ...caller, context };
   const chosen = groups.flat();
   const unread = new Set(chosen.map(({ file }) => file));

@@ -1,6 +1,6 @@
 import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
-import { concatBatches } from '../columns/concat.ts';
 import { rowsByNumber } from '../columns/group.ts';
+import { joinBatches, releaseBatches } from '../columns/release.ts';
 import { columnAt, takeBatch } from '../columns/take.ts';
 import { DOUBLE, field } from '../model/types.ts';
 import { type DataFile, fileSetOf } from '../scan/files.ts';
@@ -16,8 +16,9 @@ const CELL_BYTES = 0.75 * SORTED_BYTES;
 /** One pass makes at most 2^7 cells. More would each get too little of the writer's buffer. */
 const CUTS_PER_PASS = 7;
 /** Ordering goes on inside a file down to cells of this size, for the sake of its row groups and pages. */
-const LEAF_ROWS = 8192;
-const SAMPLE_ROWS = 64 * 1024;
+const LEAF_ROWS = 32 * 1024;
+/** With this many sampled rows, a cell's size is off by a few in a hundred. */
+const SAMPLES_PER_CELL = 512;
 /** Small batches are joined up to this size, as each is taken apart once for every leaf. */
 const JOINED_BYTES = 4 * 1024 * 1024;
 
@@ -47,11 +48,13 @@ async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: O
     batches.push(batch);
     rows += batch.length;
     bytes += byteLengthOf(batch);
-    if (bytes > SORTED_BYTES && rows > 1) return bytes / rows;
+    if (bytes <= SORTED_BYTES || rows === 1) continue;
+    releaseBatches(batches);
+    return bytes / rows;
   }
   if (rows === 0) return undefined;
 
-  const sample = await sampleOf(job, batches, rows, Math.max(SAMPLE_ROWS, 64 * cell.files));
+  const sample = await sampleOf(job, batches, rows, SAMPLES_PER_CELL * Math.max(cell.files, rows / LEAF_ROWS, 1));
   const tree = new ZTree(sample, { ...cell, rows }, (leaf) => leaf.files <= 1 && leaf.rows <= LEAF_ROWS);
   const keysOf = keyReader(job);
   const members = batches.map((batch) => rowsByNumber(tree.route(keysOf(batch))));
@@ -60,11 +63,12 @@ async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: O
       const chosen = members[i].get(number);
       return chosen ? takeBatch(batch, chosen) : [];
     });
-    const batch = concatBatches(batches[0].fields, parts);
-    await job.output.write(batch);
+    const batch = joinBatches(parts);
+    await job.output.consume(batch);
     if (leaf.files > 0) await job.output.cut();
     await job.scope.advance(batch.length);
   }
+  releaseBatches(batches);
   return undefined;
 }
 
@@ -75,10 +79,10 @@ async function* joined(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
     waiting.push(batch);
     bytes += byteLengthOf(batch);
     if (bytes < JOINED_BYTES) continue;
-    yield concatBatches(batch.fields, waiting);
+    yield joinBatches(waiting);
     [waiting, bytes] = [[], 0];
   }
-  if (waiting.length > 0) yield concatBatches(waiting[0].fields, waiting);
+  if (waiting.length > 0) yield joinBatches(waiting);
 }
 
 /** Reads the keys to place the cuts, and then the whole rows to write each to the scratch files of its cell. */
@@ -89,7 +93,7 @@ async function deal(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell,
   const request = { files: fileSetOf(files, (await state.files(context)).matching), schema };
   const columns = schema.filter(({ name }) => job.keys.some(([first]) => first === name));
   const rows = await count(table, request, context);
-  const size = Math.max(Math.min(SAMPLE_ROWS, Math.floor(SORTED_BYTES / bytesPerRow)), 2);
+  const size = Math.max(Math.min(SAMPLES_PER_CELL * 2 ** CUTS_PER_PASS, Math.floor(SORTED_BYTES / bytesPerRow)), 2);
   const sample = await sampleOf(job, scan(table, { ...request, columns }, context), rows, size);
   const isLeaf = ({ depth, rows }: Cell) =>
     depth > cell.depth && (depth === cell.depth + CUTS_PER_PASS || rows * bytesPerRow <= CELL_BYTES);
@@ -97,7 +101,7 @@ async function deal(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell,
 
   const scratch = new FileWriter(transaction, 'scratch', context);
   const keysOf = keyReader(job);
-  for await (const batch of joined(job.read(files))) await scratch.write(batch, tree.route(keysOf(batch)));
+  for await (const batch of joined(job.read(files))) await scratch.consume(batch, tree.route(keysOf(batch)));
   const parts = tree.leaves.map((leaf) => ({ cell: leaf, files: [] as DataFile[] }));
   const { constants } = files[0];
   for (const { path, size, lane } of await scratch.finish()) parts[lane].files.push({ path, size, constants });
@@ -131,5 +135,5 @@ async function sampleOf(job: ZOrderJob, batches: Iterable<Batch> | AsyncIterable
     parts.push(takeBatch({ fields, columns, length: batch.length }, Uint32Array.from(chosen)));
     start += batch.length;
   }
-  return concatBatches(parts[0].fields, parts).columns;
+  return joinBatches(parts).columns;
 }

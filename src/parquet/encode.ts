@@ -1,6 +1,7 @@
 import { tableToIPC } from 'apache-arrow';
 import { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } from 'parquet-wasm/esm';
 import type { Batch, Column } from '../columns/column.ts';
+import { release } from '../columns/release.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { toArrowTable } from '../columns/to-arrow.ts';
 import { type Field, isFloating, isNested, storedName } from '../model/types.ts';
@@ -32,7 +33,9 @@ export function encodeParquet(fields: readonly Field[], batches: readonly Batch[
       properties = properties.setColumnDictionaryEnabled(storedName(field), false);
     }
   });
-  const table = Table.fromIPCStream(tableToIPC(toArrowTable(fields, batches, { stored: true }), 'stream'));
+  const stream = tableToIPC(toArrowTable(fields, batches, { stored: true }), 'stream') as Bytes;
+  const table = Table.fromIPCStream(stream);
+  release([stream.buffer]);
   return writeParquet(table, properties.build()) as Bytes;
 }
 

@@ -36,6 +36,8 @@ export interface Tally {
 
 export interface ScanContext extends Context {
   readonly tally?: Tally;
+  /** In place of the usual budget for what is decoded ahead of the consumer. */
+  readonly bytesAhead?: number;
   /** Told of a row group that gave no rows, which is progress all the same. */
   readonly onEmpty?: () => Promise<void>;
 }
@@ -99,7 +101,7 @@ export async function* scan(
     }
   }
 
-  const weight = { of: ({ reader, group }: Step) => reader.weigh(group), budget: BYTES_AHEAD };
+  const weight = { of: ({ reader, group }: Step) => reader.weigh(group), budget: context.bytesAhead ?? BYTES_AHEAD };
   const results = mapAhead(steps(), { count: ROW_GROUPS_AHEAD, gradual, weight }, context, async (step, inner) => {
     const limit = wanted;
     return {

@@ -58,7 +58,7 @@ export const CHANGE_FOLDER = '_change_data';
 const FILES_AHEAD = 16;
 
 export class DeltaTransaction implements Transaction {
-  readonly table: TableFiles;
+  table: TableFiles;
   readonly partitions: (readonly Scalar[])[] = [];
   readonly #started = Date.now();
   readonly #committer: Committer;
