@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism, cpus } from 'node:os';
 import { basename, join } from 'node:path';
@@ -8,11 +7,13 @@ import { build } from 'vite';
 import { launchProfile } from '../test/support/browser.ts';
 import { fileUrls } from '../test/support/corpus.ts';
 import { serve } from '../test/support/static-server.ts';
-import { CACHE, cached, python, run } from '../test/support/tools.ts';
+import { CACHE } from '../test/support/tools.ts';
 import { CONTENDERS } from './contenders/index.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { type Measurement, report } from './report.ts';
+import { taxiFolder } from './taxi.ts';
 import { type TableSpec, WORKLOADS, type Workload } from './workloads.ts';
+import { timeWrites, WRITES } from './writes.ts';
 
 const { values: options } = parseArgs({
   options: {
@@ -22,22 +23,17 @@ const { values: options } = parseArgs({
   },
 });
 const rounds = Number(options.rounds);
-const workloads = WORKLOADS.filter(({ name }) => new RegExp(options.workloads, 'i').test(name));
+const isChosen = ({ name }: { name: string }) => new RegExp(options.workloads, 'i').test(name);
+const [workloads, writes] = [WORKLOADS.filter(isChosen), WRITES.filter(isChosen)];
 const contenders = Object.keys(CONTENDERS).filter((name) => new RegExp(options.contenders, 'i').test(name));
-if (!(rounds >= 1 && workloads.length && contenders.length)) throw new Error('These options leave nothing to measure.');
+if (!(rounds >= 1 && workloads.length + writes.length && contenders.length))
+  throw new Error('These options leave nothing to measure.');
 
 const WARM_UP_ROUNDS = 1;
 
 /** Generates the table, copies it into the browser and opens it in a tab for each contender. */
-async function openTabs(browser: BrowserContext, origin: string, { rows, files, codec }: TableSpec): Promise<Page[]> {
-  const script = join(import.meta.dirname, 'taxi.py');
-  const recipe = createHash('sha256')
-    .update(await readFile(script))
-    .digest('hex')
-    .slice(0, 8);
-  const folder = await cached(`taxi ${rows} ${files} ${codec} ${recipe}`, async (target) =>
-    run(await python(), [script, target, `${rows}`, `${files}`, codec]),
-  );
+async function openTabs(browser: BrowserContext, origin: string, spec: TableSpec): Promise<Page[]> {
+  const folder = await taxiFolder(spec);
   const name = basename(folder);
   const urls = fileUrls(join(folder, 'table'), `${origin}/cache/${name}/table`);
   const live: string[] = JSON.parse(await readFile(join(folder, 'live.json'), 'utf8'));
@@ -85,7 +81,8 @@ try {
     }
     await Promise.all(tabs.map((tab) => tab.close()));
   }
-  console.log(`\n${report(contenders, measurements)}\n`);
+  if (measurements.length > 0) console.log(`\n${report(contenders, measurements)}\n`);
+  if (writes.length > 0) console.log(`\n${await timeWrites(writes, rounds)}\n`);
   console.log(`Milliseconds: the median of ${rounds} rounds, with the fastest and slowest. All answers were equal.`);
   console.log(`Chromium ${browser.browser()?.version()}, ${availableParallelism()} cores of ${cpus()[0].model}.`);
 } finally {
