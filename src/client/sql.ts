@@ -25,7 +25,8 @@ export interface SqlOptions extends OpenOptions, Reporting {
   readonly readOnly?: boolean;
 }
 
-const STARTS_A_READ = /^(?:\s|--.*|\/\*[\s\S]*?\*\/)*(?:select|with|explain|desc|describe|show)\b/i;
+const COMMENTS = /--.*|\/\*[\s\S]*?(?:\*\/|$)/g;
+const STARTS_A_READ = /^\s*(?:select|with|explain|desc|describe|show)\b/i;
 
 /** A list of objects is rows, where a list of anything else is a value for IN. */
 const isTable = (value: unknown): value is SqlSource =>
@@ -67,7 +68,7 @@ export class SqlSession {
       isTable(value) ? { type: VOID, value: null, table: given.push(value) - 1 } : toLiteral(value);
     const text = flattenSql(statement, literalOf);
     // A read can be given up at once, and has no outcome to be unsure of. The engine holds it to being one.
-    const readOnly = options.readOnly || STARTS_A_READ.test(text.strings[0]);
+    const readOnly = options.readOnly || STARTS_A_READ.test(text.strings[0].replace(COMMENTS, ' '));
     const { connection, maxResultBytes: budget } = this.#session;
     const params = (lend: Lend): SqlParams => ({
       text,

@@ -1,11 +1,12 @@
 import { intersectValidity, packBits, rowsOfMask } from '../columns/bitmap.ts';
 import { CastError, cast } from '../columns/cast.ts';
 import type { Batch, Column, FlatColumn, Rows, Validity } from '../columns/column.ts';
+import { pickRows } from '../columns/row-sets.ts';
 import { columnOf, constantColumn, nullColumn, scalarReader } from '../columns/scalars.ts';
-import { childOf } from '../columns/take.ts';
+import { childOf, take } from '../columns/take.ts';
 import { LakeError } from '../model/errors.ts';
 import { fieldsOf } from '../model/types.ts';
-import { type Expr, type Operation, perNode, type Reference, referencesOf } from './expr.ts';
+import { allOf, type Expr, type Operation, perNode, type Reference, referencesOf } from './expr.ts';
 import { type Frame, liveRows, outside, within } from './frame.ts';
 import { callFunction } from './functions/call.ts';
 import { Choice } from './kernels/choice.ts';
@@ -25,9 +26,25 @@ export function evaluate(expr: Expr, batch: Batch): Column {
 
 /** The rows of a batch in which a predicate is TRUE. */
 export function select(expr: Expr, batch: Batch): Rows {
-  const result = evaluateOver(expr, batch.length, (reference) => columnIn(batch, reference));
-  const isPlain = result.validity === null && result.length === batch.length;
-  return rowsOfMask(isPlain ? maskOf(result) : markWhere(new Uint8Array(batch.length), result, true));
+  const read = (reference: Reference) => columnIn(batch, reference);
+  if (expr.kind !== 'and') return rowsWhere(expr, batch.length, read);
+  // Later conditions see only the rows that the first lets through, which are often few.
+  const [first, rest] = splitFirst(expr);
+  const rows = rowsWhere(first, batch.length, read);
+  if (rows.length === 0) return rows;
+  if (rows.length === batch.length) return rowsWhere(rest, batch.length, read);
+  return pickRows(
+    rows,
+    rowsWhere(rest, rows.length, (reference) => take(read(reference), rows)),
+  );
+}
+
+const splitFirst = perNode(({ args }: Operation) => [args[0], allOf(args.slice(1))]);
+
+function rowsWhere(expr: Expr, length: number, read: (reference: Reference) => Column): Rows {
+  const result = evaluateOver(expr, length, read);
+  const isPlain = result.validity === null && result.length === length;
+  return rowsOfMask(isPlain ? maskOf(result) : markWhere(new Uint8Array(length), result, true));
 }
 
 /** Evaluates over columns from anywhere. The result has `length` rows, or one that stands for all. */

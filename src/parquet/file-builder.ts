@@ -7,7 +7,12 @@ const MAGIC = new TextEncoder().encode('PAR1');
 /** Lays out a Parquet file from ready-made pieces. */
 export class FileBuilder {
   readonly #pieces: Uint8Array[] = [MAGIC];
+  readonly #allocate: (size: number) => Bytes;
   #size = MAGIC.length;
+
+  constructor(allocate = (size: number): Bytes => new Uint8Array(size)) {
+    this.#allocate = allocate;
+  }
 
   /** Gives the offset at which the bytes will be. */
   append(bytes: Uint8Array): bigint {
@@ -20,7 +25,7 @@ export class FileBuilder {
   finish(fileMetaData: ThriftFields, spent?: ReadonlySet<ArrayBufferLike>): Bytes {
     const footer = encodeThrift(fileMetaData);
     for (const piece of [footer, new Uint8Array(Uint32Array.of(footer.length).buffer), MAGIC]) this.append(piece);
-    const file = new Uint8Array(this.#size);
+    const file = this.#allocate(this.#size);
     let at = 0;
     for (const piece of this.#pieces) {
       file.set(piece, at);

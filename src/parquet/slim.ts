@@ -10,11 +10,11 @@ import { Converted, type LeafNode, Physical, Repetition } from './schema.ts';
  * parquet-wasm decodes whole files only, so it is handed a slim one: the wanted chunks of one row group under a new
  * footer. That footer is as plain as it can be. Names are positions, lists and maps have the one standard shape, and
  * annotations that would only make the decoder convert or validate are left out. Definition and repetition levels do
- * not change, so the pages stay valid.
+ * not change, so the pages stay valid. The next call overwrites the result.
  */
 export function slimFile(projections: readonly Projection[], chunks: FetchedChunks, rowCount: number): Uint8Array {
   const leaves = projections.flatMap(leavesOf);
-  const file = new FileBuilder();
+  const file = new FileBuilder(reusedBytes);
   const columns = leaves.map((leaf): ThriftFields => {
     const { bytes, codec, valueCount, uncompressedSize } = withoutHadoopLz4(chunks.get(leaf.column) as FetchedChunk);
     const offset = file.append(bytes);
@@ -29,6 +29,16 @@ export function slimFile(projections: readonly Projection[], chunks: FetchedChun
     4: [{ 1: columns, 2: 0n, 3: BigInt(rowCount) }],
     5: [{ 1: 'ARROW:schema', 2: arrowSchema(projections, chunks) }],
   });
+}
+
+const MAX_REUSED_BYTES = 8 * 1024 * 1024;
+let reused = new Uint8Array();
+
+/** A slim file lives only until the decoder has copied it, and first touching new memory costs more than that copy. */
+function reusedBytes(size: number) {
+  if (size > MAX_REUSED_BYTES) return new Uint8Array(size);
+  if (size > reused.length) reused = new Uint8Array(Math.min(2 * size, MAX_REUSED_BYTES));
+  return reused.subarray(0, size);
 }
 
 function schemaElements(projection: Projection, position: number): ThriftFields[] {

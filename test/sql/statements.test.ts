@@ -117,6 +117,16 @@ describe('UPDATE, DELETE and MERGE', () => {
     ]);
   });
 
+  it.each(['-- rows with no text\n', `${'-'.repeat(120)}\n`, '/* first */ '])(
+    'run after the comment %j',
+    async (comment) => {
+      const { lake, texts } = await withNotes();
+      await lake.sql(`${comment}MERGE INTO notes USING (/* then */ SELECT 3 AS id) s ON notes.id = s.id
+      WHEN NOT MATCHED BY SOURCE THEN DELETE`);
+      expect(await texts()).toEqual([[3, 'none']]);
+    },
+  );
+
   it('merge with every kind of clause', async () => {
     const { lake, texts } = await withNotes();
     const changes = [
