@@ -86,15 +86,22 @@ export class Script extends Tokens {
     const values: Literal[] = [];
     for (let index = start; index < end; index++) {
       const [token, next] = [this.#all[index], this.#all[index + 1]];
+      // After a dot comes a field, and after a colon a key of JSON.
       const qualifies =
-        (token.kind === 'word' || token.kind === 'name') && next.key === '.' && this.#all[index - 1].key !== '.';
+        (token.kind === 'word' || token.kind === 'name') &&
+        next.key === '.' &&
+        !['.', ':'].includes(this.#all[index - 1].key);
       const alias = qualifies ? aliases?.get(token.text.toLowerCase()) : undefined;
       if (token.parameter) {
         values.push(token.parameter);
         strings.push('');
       }
-      if (alias === '') index++;
-      else strings[values.length] += alias ?? token.source.slice(token.offset + (token.parameter ? 1 : 0), next.offset);
+      // Without its alias, a column such as `t.current_date` would be read as a keyword.
+      if (alias === '') {
+        index += 2;
+        strings[values.length] += `\`${this.#all[index].text.replaceAll('`', '``')}\` `;
+      } else
+        strings[values.length] += alias ?? token.source.slice(token.offset + (token.parameter ? 1 : 0), next.offset);
     }
     strings[values.length] = strings[values.length].trimEnd();
     return { strings, values };

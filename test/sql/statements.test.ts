@@ -127,6 +127,19 @@ describe('UPDATE, DELETE and MERGE', () => {
     },
   );
 
+  it('take no key of JSON for an alias, and no column behind an alias for a keyword', async () => {
+    const data = [
+      { id: 1, true: false, body: '{"kind":"old","e":{"kind":"new"}}' },
+      { id: 2, true: false, body: '{"kind":"new","e":{"kind":"old"}}' },
+      { id: 3, true: true, body: '{}' },
+    ];
+    const lake = testLake();
+    const table = await lake.create(tempFolder(), { data });
+    await lake.sql`DELETE FROM ${table} e WHERE e.true`;
+    await lake.sql`DELETE FROM ${table} e WHERE e.body:e.kind = 'old'`;
+    expect(await valuesIn(table, { columns: ['id'] })).toEqual([[1]]);
+  });
+
   it('merge with every kind of clause', async () => {
     const { lake, texts } = await withNotes();
     const changes = [
