@@ -153,7 +153,7 @@ export class BaseLake {
     return this.#sql.run(first as Sql, (rest[0] ?? {}) as SqlOptions);
   }
 
-  /** Gives a table, a location, a snapshot, a result, Arrow data or rows a name in SQL, for as long as the lake lives. */
+  /** Gives a table, a location, a snapshot, a result, Arrow data, rows or a file a name in SQL, while the lake lives. */
   register(name: string, source: SqlSource): void {
     this.#sql.register(name, source);
   }

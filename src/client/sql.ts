@@ -8,7 +8,8 @@ import { flattenSql, type Literal } from '../model/sql.ts';
 import { VOID } from '../model/types.ts';
 import { checkType, invalid, progressCallback, type Reporting, type Sql } from './arguments.ts';
 import type { Lend } from './connection.ts';
-import { InputReader, isPiece, type Rows } from './input.ts';
+import { type Importing, InputReader, isPiece, type Rows } from './input.ts';
+import { isFile } from './input-file.ts';
 import { ACCESS_OPTIONS, type OpenOptions, type Places } from './places.ts';
 import { handleOf, Reader, type Session } from './reader.ts';
 import { Result } from './result.ts';
@@ -16,11 +17,11 @@ import type { Snapshot } from './snapshot.ts';
 import { Table } from './table.ts';
 import { announceCommit } from './watch.ts';
 
-/** What SQL can know by a name: a table, its location, a snapshot, a result, Arrow data or rows. */
-export type SqlSource = Table | Snapshot | string | URL | Rows;
+/** What SQL can know by a name: a table, its location, a snapshot, a result, Arrow data, rows or a file. */
+export type SqlSource = Table | Snapshot | string | URL | Rows | Blob | Response;
 
-/** The options for access apply to each location that the statement names. */
-export interface SqlOptions extends OpenOptions, Reporting {
+/** The options for access apply to each location that the statement names, and `import` to each file. */
+export interface SqlOptions extends OpenOptions, Reporting, Importing {
   /** Refuses a statement that would write. */
   readonly readOnly?: boolean;
 }
@@ -32,6 +33,7 @@ const STARTS_A_READ = /^\s*(?:select|with|explain|desc|describe|show)\b/i;
 const isTable = (value: unknown): value is SqlSource =>
   value instanceof Reader ||
   value instanceof URL ||
+  isFile(value) ||
   (Array.isArray(value)
     ? isRecord(value[0])
     : isPiece(value) && !ArrayBuffer.isView(value) && !(value instanceof ArrayBuffer));
@@ -51,7 +53,7 @@ export class SqlSession {
   register(name: string, source: SqlSource): void {
     if (typeof name !== 'string' || name === '') throw invalid('`register` takes a name, and then what it stands for.');
     if (typeof source !== 'string' && !isTable(source) && !isPiece(source)) {
-      throw invalid(`"${name}" has to be a table, a location, a snapshot, a result, Arrow data or an array of rows.`);
+      throw invalid(`"${name}" has to be a table, a location, a snapshot, a result, Arrow data, rows or a file.`);
     }
     this.#registered.set(name.toLowerCase(), { name, source });
   }
@@ -61,7 +63,7 @@ export class SqlSession {
   }
 
   async run(statement: Sql, options: SqlOptions): Promise<Result> {
-    checkOptions(options, 'sql', ['readOnly', 'onProgress', ...ACCESS_OPTIONS]);
+    checkOptions(options, 'sql', ['readOnly', 'import', 'onProgress', ...ACCESS_OPTIONS]);
     checkType(options.readOnly, 'boolean', 'readOnly');
     const given: SqlSource[] = [];
     const literalOf = (value: unknown): Literal =>
@@ -101,7 +103,9 @@ export class SqlSession {
     if (typeof source === 'string' || source instanceof URL) return { access: this.#places.access(source, options) };
     if (source instanceof Reader)
       return source instanceof Table ? { table: handleOf(source) } : { snapshot: handleOf(source) };
-    return { rows: lend(new InputReader(source).next) };
+    // A response can be read once, and its name may be used again.
+    const input = source instanceof Response && !source.bodyUsed ? source.clone() : source;
+    return { rows: lend(new InputReader(input, isFile(input) ? options.import : undefined).next) };
   }
 }
 

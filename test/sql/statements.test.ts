@@ -41,6 +41,17 @@ describe('a table is named', () => {
     expect(await ask`SELECT * FROM ${[{ a: 1 }, { b: 'x' }]} LIMIT 1`).toEqual([[1, null]]);
   });
 
+  it('or is a file, which is imported by the options of each statement', async () => {
+    const { lake, ask, texts } = await withNotes();
+    const csv = 'id,text,day\n1,x,01/02/2027\n8,y,03/02/2027\n';
+    const options = { import: { dateOrder: 'dmy' } };
+    lake.register('fetched', new Response(csv));
+    await expect(lake.sql('SELECT * FROM fetched')).rejects.toThrow('import.dateOrder');
+    expect(await ask('SELECT max(day) FROM fetched', options)).toEqual([[new Date('2027-02-03')]]);
+    await lake.sql(sql`INSERT INTO notes SELECT * FROM ${new File([csv], 'notes.csv')} WHERE id > 3`, options);
+    expect((await texts()).at(-1)).toEqual([8, 'y']);
+  });
+
   it('and a wrong name, or a table in place of a value, says so', async () => {
     const { lake, table } = await withNotes();
     await expectRefusal(table, () => lake.sql('SELECT * FROM nots'), 'TableNotFound', 'Did you mean "notes"');
