@@ -85,6 +85,13 @@ describe('inference never damages a value', () => {
     expect((await imported('a,b\n"1,2",0.5')).rows).toEqual([{ a: '1,2', b: 0.5 }]);
   });
 
+  test.each([
+    ['Length, m;Width, m\n1,5;2,5\n', {}],
+    ['1,5\t2,5\n', { header: false }],
+  ])('decimal commas are no delimiter, though every line of %j has as many', async (text, options) => {
+    expect((await imported(text, options)).rows.map(Object.values)).toEqual([[1.5, 2.5]]);
+  });
+
   test('spaces stay inside quotes, and repeated or missing names are numbered', async () => {
     const { rows } = await imported(',a,A,b\n0, x ," y ", "z"\n');
     expect(rows).toEqual([{ column1: 0, a: 'x', A_2: ' y ', b: 'z' }]);

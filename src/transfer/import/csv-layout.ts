@@ -33,9 +33,11 @@ export function layoutOf(head: Head, options: ImportOptions, fields: readonly Fi
   const trials = (given ? [given] : DELIMITERS).map((delimiter) => {
     const dialect: Dialect = { delimiter, newline, quotes };
     const rows = sampleOf(head, new RowSplitter(dialect, skipped)).filter(({ line }) => !leftOut.has(line));
-    return { dialect, rows, ...usualWidth(rows) };
+    return { dialect, rows, values: shareOfValues(rows.at(-1)), ...usualWidth(rows) };
   });
-  const fitting = trials.filter(({ width }) => width > 1).sort((a, b) => b.count - a.count || b.width - a.width);
+  const fitting = trials
+    .filter(({ width }) => width > 1)
+    .sort((a, b) => b.count - a.count || b.values - a.values || b.width - a.width);
   // A file of one column is read with commas, unless its first row shows another delimiter.
   const { dialect, rows, width } =
     fitting[0] ??
@@ -78,6 +80,10 @@ function kindOf(cell = ''): 'empty' | 'year' | 'number' | 'date' | 'text' {
 }
 
 const isValue = (cell: string | undefined) => !['empty', 'text'].includes(kindOf(cell));
+
+/** Commas split `1,5;2,5` as evenly as semicolons do, but leave `5;2`, which is no value. */
+const shareOfValues = (row: CsvRow | undefined): number =>
+  row ? row.cells.filter(isValue).length / row.cells.length : 0;
 
 /** How many columns have text in one row and a number or date in another. */
 const labelCount = ({ cells }: CsvRow, below: CsvRow | undefined): number =>
