@@ -124,6 +124,15 @@ describe('what is ambiguous names its line and value, and the option that settle
       ],
     ],
     ['By,me\n\na,b\nx,1', /Line 3: "a, b".*skipRows/, { skipRows: 2 }, [['x', 1]]],
+    [
+      'id,,size\nA,x,n/a\nB,y,5',
+      /Line 2: "A, x, n\/a".*skipRows/,
+      { skipRows: 0 },
+      [
+        ['A', 'x', 'n/a'],
+        ['B', 'y', '5'],
+      ],
+    ],
     ['a\n1,5\n2,5', /Line 2: "1, 5".*delimiter/, { delimiter: ';' }, [[1.5], [2.5]]],
     [
       'a,b\nx,1\ny',

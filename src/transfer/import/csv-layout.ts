@@ -110,6 +110,10 @@ function headerAmong(rows: readonly CsvRow[], width: number, isNamed: (row: CsvR
   const full = top.findIndex(isFull);
   const rival = top.findIndex((_, i) => i > full && followsGap(i) && labels(i));
   if (rival > 0) throw unsure(rival);
+  // A header that leaves a column unnamed may stand right above a row that has text in place of a number.
+  const isNearlyFull = ({ cells }: CsvRow) =>
+    cells.length >= width && !cells[0].startsWith('# ') && cells.filter(Boolean).length > used.length / 2;
+  if (full > 0 && labels(full) && !followsGap(full) && isNearlyFull(rows[full - 1])) throw unsure(full);
   if (full <= 0 || labels(full)) return Math.max(full, 0);
   if (rows[0].cells.length >= width && rows[0].cells.filter(Boolean).length > 1) return 0;
   if (followsGap(full)) return full;
