@@ -24,9 +24,14 @@ export const parquet = (enclosing: Enclosing | undefined): Format => ({
   open: (table) => new ParquetFiles(table, enclosing),
 });
 
-/** As in Spark, a name that starts with `_` or `.` is no data. Hive gives its files no extension. */
+/** As in Spark, a name that starts with `_` or `.` is no data. */
+const HIDDEN = /(?:^|\/)(?:\.|_[^/=]*(?:\/|$))/;
+const EXTENSION = /\.(?:parquet|parq|pq)(?:\.(?:snappy|gzip|gz|zstd))?$/i;
+/** Hive, Trino and Spark may give a file no extension: `000000_0_copy_1`, `part-00000-….c000`. */
+const NUMBERED = /(?:^|\/)(?:\d|part-)[^/.]*(?:\.c\d+)?$/;
+
 const isData = ({ path, size }: StoredFile) =>
-  size !== 0 && !/(?:^|\/)(?:\.|_[^/=]*(?:\/|$))/.test(path) && /(?:\.(?:parquet|parq|pq)|(?:^|\/)[\d_]+)$/i.test(path);
+  size !== 0 && !HIDDEN.test(path) && (EXTENSION.test(path) || NUMBERED.test(path));
 
 /** Stands in for a log. The one version is whatever files are there at the time. */
 export class ParquetFiles implements TableLog {

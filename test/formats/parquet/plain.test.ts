@@ -44,6 +44,13 @@ test('a Hive folder opens read-only, and only on request', async () => {
   expect(await table.count()).toBe(4);
 });
 
+test('files named as Hive, Trino, Spark and pandas name them are all read, and notes are not', async () => {
+  const names = ['000000_0', '000000_0_copy_1', '20270102_00001_abc_4f-9e', 'part-00000-4f.c000', 'a.parquet.gzip'];
+  const folder = await folderOf(Object.fromEntries(names.map((name) => [name, ['id INT', '1']])));
+  for (const name of ['README', '2027.md']) writeFileSync(join(folder, name), 'notes');
+  expect(await (await testLake().open(folder, { format: 'parquet' })).count()).toBe(names.length);
+});
+
 test('one file opens from disk and from a static host', async () => {
   const [lake, folder] = [testLake(), await folderOf({ 'a b.parquet': ['id INT', '1'], 'c.parquet': ['id INT', '2'] })];
   const server = await serve({ mounts: { '/': folder } });
