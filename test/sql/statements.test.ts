@@ -306,6 +306,16 @@ describe('a statement is refused, with nothing changed,', () => {
     );
   });
 
+  it('where a parameter stands for the column to sort by', async () => {
+    const { lake, table } = await withNotes();
+    await expectRefusal(
+      table,
+      () => lake.sql`SELECT * FROM notes ORDER BY ${'id'} DESC`,
+      'InvalidInput',
+      'sort nothing',
+    );
+  });
+
   it('where it joins, and the refusal names the engine that does', async () => {
     const { lake, table } = await withNotes();
     await expectRefusal(

@@ -141,6 +141,12 @@ function groupCondition(having: Syntax, scope: SelectScope, outputs: Output[], k
 
 function sortKeys({ orderBy }: Select<unknown>, scope: SelectScope, outputs: Output[]): (SortKey & Placed)[] {
   return orderBy.flatMap(({ value, ...direction }) => {
+    if (value?.kind === 'literal' && value.origin === 'parameter' && value.type.kind === 'string') {
+      throw errorAt(
+        value.place,
+        'A parameter is a value, so this would sort nothing. Write the column in the statement.',
+      );
+    }
     const keys = value ? [ordinal(value, outputs) ?? scope.value(value, aliases(outputs))] : outputs;
     for (const { expr, place } of keys) placing(place, () => checkKey('ORDER BY', expr));
     return keys.map(({ expr, place }) => ({ expr, place, ...direction }));
