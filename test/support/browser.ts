@@ -46,8 +46,9 @@ export function launchBrowser(): Promise<Browser> {
 }
 
 /** Chromium with its storage on disk. Launch one folder twice for a restart; without one, the profile is thrown away. */
-export function launchProfile(folder = ''): Promise<BrowserContext> {
-  return chromium.launchPersistentContext(folder, launchOptions());
+export function launchProfile(folder = '', flags: readonly string[] = []): Promise<BrowserContext> {
+  const options = launchOptions();
+  return chromium.launchPersistentContext(folder, { ...options, args: [...(options.args ?? []), ...flags] });
 }
 
 /** The text of one ES module that holds `entry` and all that it imports. */

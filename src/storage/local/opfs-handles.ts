@@ -25,6 +25,14 @@ export function isWorkerFileHandle(file: FileSystemFileHandle): file is WorkerFi
   return 'move' in file && 'createSyncAccessHandle' in file;
 }
 
+const opening = new Set<WorkerFileHandle>();
+
+/** Chromium never answers if the file's handle is collected while this waits, so the handle is held until it has. */
+export function openHandle(file: WorkerFileHandle, options?: { mode: 'read-only' }): Promise<SyncAccessHandle> {
+  opening.add(file);
+  return file.createSyncAccessHandle(options).finally(() => opening.delete(file));
+}
+
 /** Without the read-only mode a handle is exclusive, and would shut out the readers in other tabs. */
 export function canShareHandles(): boolean {
   return typeof FileSystemSyncAccessHandle !== 'undefined' && 'mode' in FileSystemSyncAccessHandle.prototype;
@@ -58,7 +66,7 @@ export class HandleReader {
     return new Promise((lend) => {
       const hold = async () => {
         const file = await this.#find(path);
-        const handle = isWorkerFileHandle(file) ? await file.createSyncAccessHandle({ mode: 'read-only' }) : undefined;
+        const handle = isWorkerFileHandle(file) ? await openHandle(file, { mode: 'read-only' }) : undefined;
         lend(handle);
         await sleep(0);
         this.#leases.delete(path);

@@ -1,7 +1,7 @@
 import { LakeError } from '../../model/errors.ts';
 import { temporaryName } from '../paths.ts';
 import type { Bytes } from '../store.ts';
-import { isWorkerFileHandle, type WorkerFileHandle } from './opfs-handles.ts';
+import { isWorkerFileHandle, openHandle, type WorkerFileHandle } from './opfs-handles.ts';
 
 /** At the top of the origin's file system, so that nothing half-written ever lies in a table's folder. */
 const STAGING_FOLDER = temporaryName('staging');
@@ -46,7 +46,7 @@ export async function sweepStagedFiles(root: FileSystemDirectoryHandle): Promise
 }
 
 async function fill(file: WorkerFileHandle, bytes: Bytes): Promise<void> {
-  const handle = await file.createSyncAccessHandle();
+  const handle = await openHandle(file);
   try {
     // A full disk shows as a short write, where a full quota throws.
     if (handle.write(bytes) !== bytes.length) throw new DOMException('The write fell short.', 'QuotaExceededError');
