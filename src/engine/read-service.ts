@@ -94,7 +94,8 @@ export class ReadService {
   }
 
   async read(params: ReadParams & { budget: number }, call: Call): Promise<Delivery> {
-    const { fields, batches } = await this.#scan(params, call);
+    // Without a filter the rows are all kept anyway, so decoding far ahead costs no memory and keeps every helper busy.
+    const { fields, batches } = await this.#scan(params, call, params.query.where ? undefined : params.budget / 2);
     return deliver(fields, await gather(fields, batches, params.budget), call);
   }
 
@@ -143,7 +144,7 @@ export class ReadService {
     return { table: readable.table, request };
   }
 
-  async #scan({ from, query, changes, onProgress }: ReadParams, call: Call) {
+  async #scan({ from, query, changes, onProgress }: ReadParams, call: Call, bytesAhead?: number) {
     const { advance } = this.caller({ onProgress }, call);
     async function* reported(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
       for await (const batch of batches) {
@@ -152,7 +153,7 @@ export class ReadService {
       }
       await advance(0);
     }
-    const context = { ...call, onEmpty: () => advance(0) };
+    const context = { ...call, bytesAhead, onEmpty: () => advance(0) };
     if (changes) {
       const { log } = this.handles.get(from as Handle<OpenTable>);
       const feed = await log.changes(changes.from, changes.to, call);
