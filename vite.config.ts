@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { type EnvironmentOptions, normalizePath, type Plugin, type Rolldown, type ViteBuilder } from 'vite';
 import { defineConfig } from 'vitest/config';
@@ -130,6 +131,8 @@ export default defineConfig(({ command, mode }) =>
         test: {
           testTimeout: 30_000,
           hookTimeout: 60_000,
+          // Most tests wait on a browser or a server, so two cores take two files at a time.
+          maxWorkers: Math.max(availableParallelism() - 1, 2),
           projects: [
             { extends: true, test: { name: 'core', include: ['test/**/*.test.ts'], exclude: ['test/interop/**'] } },
             {

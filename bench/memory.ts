@@ -1,11 +1,11 @@
-import { readFile, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { BrowserContext } from 'playwright-core';
 import type { OptimizeOptions } from '../src/index.ts';
 import { launchProfile, serveLakePage } from '../test/support/browser.ts';
 import { CACHE, cached, python, run } from '../test/support/tools.ts';
+import { rendererMemory } from './renderer-memory.ts';
 
 /** The peak memory of Chromium's renderer while 1 GB in OPFS is cloned and optimized. It reads Linux's /proc. */
 
@@ -19,17 +19,6 @@ const CASES: Record<string, OptimizeOptions> = {
   'Bin-packing': {},
   'Z-order on two columns': { zOrderBy: ['pickup_zone', 'fare'] },
 };
-
-/** Megabytes of one line of the status of the largest renderer. */
-async function rendererMemory(context: BrowserContext, line: 'VmRSS' | 'VmHWM'): Promise<number> {
-  const session = await context.browser()?.newBrowserCDPSession();
-  const { processInfo = [] } = (await session?.send('SystemInfo.getProcessInfo')) ?? {};
-  const statuses = processInfo
-    .filter(({ type }) => type === 'renderer')
-    .map(({ id }) => readFile(`/proc/${id}/status`, 'utf8'));
-  const kibibytes = (await Promise.all(statuses)).map((status) => Number(status.split(`${line}:`)[1].split('kB')[0]));
-  return (Math.max(...kibibytes) * 1024) / 1e6;
-}
 
 const source = await cached(`taxi ${ROWS} ${FILES} snappy`, async (folder) =>
   run(await python(), [join(import.meta.dirname, 'taxi.py'), folder, `${ROWS}`, `${FILES}`, 'snappy']),
