@@ -36,7 +36,10 @@ const recipes = readFileSync(join(ROOT, 'docs/recipes.md'), 'utf8')
         path,
         code,
       })),
-      packages: install.replace('"$LAKELET"', 'lakelet').split(' ').map((spec) => spec.replace(/(?<=.)@.*/, '')),
+      packages: install
+        .replace('"$LAKELET"', 'lakelet')
+        .split(' ')
+        .map((spec) => spec.replace(/(?<=.)@.*/, '')),
       commands,
       site: /^Deploy `(.+?)`/m.exec(text)[1],
     };
