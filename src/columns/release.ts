@@ -20,7 +20,3 @@ export function joinBatches(batches: readonly Batch[]): Batch {
   if (batches.length > 1) releaseBatches(batches);
   return whole;
 }
-
-/** Frees the whole buffers that some arrays lie in. */
-export const releaseArrays = (arrays: readonly ArrayBufferView[]): void =>
-  release(arrays.map(({ buffer }) => buffer as ArrayBuffer));

@@ -1,4 +1,3 @@
-import { release } from '../columns/release.ts';
 import type { TableLog, TableState } from '../formats/format.ts';
 import type { Adopted, Summary } from '../formats/transaction.ts';
 import { mapAhead } from '../model/concurrency.ts';
@@ -18,7 +17,7 @@ export interface Original {
 
 const FILES_AHEAD = 16;
 /** A store takes a file whole. One is always allowed, whatever its size. */
-const BYTES_AHEAD = 64 * 1024 * 1024;
+const BYTES_AHEAD = 128 * 1024 * 1024;
 
 /** Stages copies of the original's files, byte for byte. Their names are new, so that no other writer shares one. */
 export async function deepClone(scope: WriteScope, original: Original): Promise<Summary> {
@@ -33,9 +32,7 @@ export async function deepClone(scope: WriteScope, original: Original): Promise<
     const bytes = await store.read(path, inner);
     if (bytes === undefined) throw missingFile(store, path);
     const partition = state.partitionBy.map((name) => constants.get(name) ?? null);
-    const copied = await transaction.putFile('data', partition, bytes, inner);
-    release([bytes.buffer]);
-    return copied;
+    return transaction.putFile('data', partition, bytes, inner);
   };
   const weight = { of: ({ size = 0 }: DataFile) => size, budget: BYTES_AHEAD };
   const paths = new Map<string, string>();

@@ -112,12 +112,13 @@ export async function candidatesIn({ transaction, context }: WriteScope, groups:
   return groups.map((group) => Array.from(group, candidateAt).filter(({ isForeign }) => !isForeign));
 }
 
+const HELPERS = 2;
 const BYTES_AHEAD = 16 * 1024 * 1024;
 
-/** Upkeep runs beside an app and may touch every row, so it gives up speed for memory. A second helper would add 100 MB. */
+/** Upkeep runs beside an app and may touch every row, so it gives up speed for memory. Each busy thread holds its own. */
 function frugal(scope: WriteScope): WriteScope {
   const { store, helpers } = scope.transaction.table;
-  const limiter = new Limiter(1);
+  const limiter = new Limiter(HELPERS);
   scope.transaction.table = {
     store,
     helpers: {

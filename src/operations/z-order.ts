@@ -1,8 +1,8 @@
-import { type Batch, byteLengthOf } from '../columns/column.ts';
+import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
 import { rowsByNumber } from '../columns/group.ts';
-import { joinBatches, releaseArrays, releaseBatches } from '../columns/release.ts';
+import { joinBatches, releaseBatches } from '../columns/release.ts';
 import { columnAt, takeBatch } from '../columns/take.ts';
-import { field } from '../model/types.ts';
+import { DOUBLE, field } from '../model/types.ts';
 import { type DataFile, fileSetOf } from '../scan/files.ts';
 import { count, type ScannedBatch, scan } from '../scan/scan.ts';
 import { FileWriter } from './file-writer.ts';
@@ -10,11 +10,11 @@ import type { WriteScope } from './row-writer.ts';
 import { type Cell, ZTree } from './z-tree.ts';
 
 /** Rows that take more memory than this are first dealt out to scratch files, a cell of the curve to each. */
-const SORTED_BYTES = 32 * 1024 * 1024;
+const SORTED_BYTES = 48 * 1024 * 1024;
 /** Cells are planned smaller, as their sizes are only estimates. */
 const CELL_BYTES = 0.75 * SORTED_BYTES;
-/** One pass makes at most 2^4 cells. With more, their pieces get so small that a further pass costs less. */
-const CUTS_PER_PASS = 4;
+/** One pass makes at most 2^7 cells. More would each get too little of the writer's buffer. */
+const CUTS_PER_PASS = 7;
 /** Ordering goes on inside a file down to cells of this size, for the sake of its row groups and pages. */
 const LEAF_ROWS = 32 * 1024;
 /** With this many sampled rows, a cell's size is off by a few in a hundred. */
@@ -33,15 +33,9 @@ export interface ZOrderJob {
 /** Writes the rows of some files of one partition in Z-order, as a number of files, in bounded memory. */
 export async function zOrder(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>): Promise<void> {
   const bytesPerRow = await orderInMemory(job, files, cell);
-  if (bytesPerRow !== undefined) await orderInParts(job, files, cell, bytesPerRow);
-}
-
-async function orderInParts(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>, bytesPerRow: number) {
+  if (bytesPerRow === undefined) return;
   for (const part of await deal(job, files, cell, bytesPerRow)) {
-    // A part's own rows may be narrower or wider than the average, so only a clear case is not tried in memory.
-    const isLarge =
-      part.cell.rows * bytesPerRow > 2 * SORTED_BYTES && part.cell.rows > LEAF_ROWS && part.files.length > 0;
-    await (isLarge ? orderInParts(job, part.files, part.cell, bytesPerRow) : zOrder(job, part.files, part.cell));
+    await zOrder(job, part.files, part.cell);
     await job.scope.transaction.discard(part.files.map(({ path }) => path));
   }
 }
@@ -62,8 +56,8 @@ async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: O
 
   const sample = await sampleOf(job, batches, rows, SAMPLES_PER_CELL * Math.max(cell.files, rows / LEAF_ROWS, 1));
   const tree = new ZTree(sample, { ...cell, rows }, (leaf) => leaf.files <= 1 && leaf.rows <= LEAF_ROWS);
-  const routes = batches.map(router(job, tree));
-  const members = routes.map(rowsByNumber);
+  const keysOf = keyReader(job);
+  const members = batches.map((batch) => rowsByNumber(tree.route(keysOf(batch))));
   for (const [number, leaf] of tree.leaves.entries()) {
     const parts = batches.flatMap((batch, i) => {
       const chosen = members[i].get(number);
@@ -75,7 +69,6 @@ async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: O
     await job.scope.advance(batch.length);
   }
   releaseBatches(batches);
-  releaseArrays([...routes, ...members.flatMap((byLeaf) => [...byLeaf.values()])]);
   return undefined;
 }
 
@@ -101,36 +94,28 @@ async function deal(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell,
   const columns = schema.filter(({ name }) => job.keys.some(([first]) => first === name));
   const rows = await count(table, request, context);
   const size = Math.max(Math.min(SAMPLES_PER_CELL * 2 ** CUTS_PER_PASS, Math.floor(SORTED_BYTES / bytesPerRow)), 2);
-  const sample = await sampleOf(job, releasing(scan(table, { ...request, columns }, context)), rows, size);
+  const sample = await sampleOf(job, scan(table, { ...request, columns }, context), rows, size);
   const isLeaf = ({ depth, rows }: Cell) =>
     depth > cell.depth && (depth === cell.depth + CUTS_PER_PASS || rows * bytesPerRow <= CELL_BYTES);
   const tree = new ZTree(sample, { ...cell, rows }, isLeaf);
 
   const scratch = new FileWriter(transaction, 'scratch', context);
-  const route = router(job, tree);
-  for await (const batch of joined(job.read(files))) await scratch.consume(batch, route(batch));
+  const keysOf = keyReader(job);
+  for await (const batch of joined(job.read(files))) await scratch.consume(batch, tree.route(keysOf(batch)));
   const parts = tree.leaves.map((leaf) => ({ cell: leaf, files: [] as DataFile[] }));
   const { constants } = files[0];
   for (const { path, size, lane } of await scratch.finish()) parts[lane].files.push({ path, size, constants });
   return parts;
 }
 
-const keysOf = ({ keys }: ZOrderJob, batch: Batch) => keys.map((path) => columnAt(batch, path));
-
-/** Routes one batch after another, in the order that the tree's sample was taken in. */
-function router(job: ZOrderJob, tree: ZTree): (batch: Batch) => Int32Array {
+/** Takes the keys out of one batch after another. The last is the row's position among all of them. */
+function keyReader({ keys }: ZOrderJob): (batch: Batch) => Column[] {
   let next = 0;
   return (batch) => {
-    next += batch.length;
-    return tree.route(keysOf(job, batch), next - batch.length);
+    const positions = new Float64Array(batch.length);
+    for (let row = 0; row < positions.length; row++) positions[row] = next++;
+    return [...keys.map((path) => columnAt(batch, path)), fixedColumn(DOUBLE, positions)];
   };
-}
-
-async function* releasing(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-  for await (const batch of batches) {
-    yield batch;
-    releaseBatches([batch]);
-  }
 }
 
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
@@ -139,17 +124,16 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 async function sampleOf(job: ZOrderJob, batches: Iterable<Batch> | AsyncIterable<Batch>, rows: number, size: number) {
   const stretch = Math.max(Math.floor(rows / size), 1);
   const positionOf = (pick: number) => Math.floor((pick + ((pick * GOLDEN_RATIO) % 1)) * stretch);
-  const positions: number[] = [];
+  const keysOf = keyReader(job);
   const parts: Batch[] = [];
-  let start = 0;
+  let [start, pick] = [0, 0];
   for await (const batch of batches) {
-    const before = positions.length;
-    while (positionOf(positions.length) < start + batch.length) positions.push(positionOf(positions.length));
-    const chosen = Uint32Array.from(positions.slice(before), (position) => position - start);
-    const columns = keysOf(job, batch);
+    const chosen: number[] = [];
+    while (positionOf(pick) < start + batch.length) chosen.push(positionOf(pick++) - start);
+    const columns = keysOf(batch);
     const fields = columns.map(({ type }) => field('key', type));
-    parts.push(takeBatch({ fields, columns, length: batch.length }, chosen));
+    parts.push(takeBatch({ fields, columns, length: batch.length }, Uint32Array.from(chosen)));
     start += batch.length;
   }
-  return { keys: joinBatches(parts).columns, positions };
+  return joinBatches(parts).columns;
 }
