@@ -13,7 +13,7 @@ export interface OptimizeOptions extends CommitOptions, Abortable, Reporting {
   readonly where?: Sql;
   /** Keeps rows with close values of these columns in one file, so that a filter on any of them skips most files. */
   readonly zOrderBy?: readonly string[];
-  /** In bytes, up to 128 MiB. The default is `delta.targetFileSize`, or else 64 MiB. */
+  /** In bytes, up to 128 MiB. The default is `delta.targetFileSize`, or else 32 MiB. */
   readonly targetFileSize?: number;
   /** Rewrites every file that has a deletion vector, however few rows that deletes. */
   readonly purge?: boolean;

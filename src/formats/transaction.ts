@@ -105,6 +105,8 @@ export interface NewDefinition extends TableDefinition {
 export interface WriteRules {
   readonly codec: Codec;
   readonly targetFileSize: number;
+  /** The size of the files that `optimize` and compaction write. */
+  readonly optimizedFileSize: number;
   /** Whether a write is followed by a compaction where small files have gathered. */
   readonly compacts: boolean;
   /** For how many milliseconds a vacuum keeps a file that has left the table. */

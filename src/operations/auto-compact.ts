@@ -29,7 +29,7 @@ export async function autoCompact(log: TableLog, write: Transaction, { signal }:
     const scope = scopeOf(await log.begin({ signal }));
     const { transaction, context } = scope;
     await transact(transaction, {}, context, async () => {
-      const metrics = await pack(scope, await crowded(scope, write), { fileSize: transaction.rules.targetFileSize });
+      const metrics = await pack(scope, await crowded(scope, write), { fileSize: transaction.rules.optimizedFileSize });
       return { operation: 'OPTIMIZE', parameters: PARAMETERS, metrics };
     });
   } catch {
@@ -54,7 +54,7 @@ async function crowded(scope: WriteScope, write: Transaction): Promise<Candidate
   const groups = await candidatesIn(scope, byPartition(partitions).filter(isDue));
   // Packing would undo the order of a file that `optimize` has ordered.
   const small = groups.map((group) =>
-    group.filter(({ file, ordering }) => !ordering && isSmall(file, rules.targetFileSize)),
+    group.filter(({ file, ordering }) => !ordering && isSmall(file, rules.optimizedFileSize)),
   );
   return small.filter(({ length }) => length >= MIN_FILES);
 }

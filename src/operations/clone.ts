@@ -17,7 +17,7 @@ export interface Original {
 
 const FILES_AHEAD = 16;
 /** A store takes a file whole. One is always allowed, whatever its size. */
-const BYTES_AHEAD = 128 * 1024 * 1024;
+const BYTES_AHEAD = 64 * 1024 * 1024;
 
 /** Stages copies of the original's files, byte for byte. Their names are new, so that no other writer shares one. */
 export async function deepClone(scope: WriteScope, original: Original): Promise<Summary> {

@@ -1,14 +1,13 @@
-import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
+import { type Batch, byteLengthOf, type Column } from '../columns/column.ts';
 import { comparatorFor } from '../columns/compare.ts';
 import type { Extremes } from '../columns/extremes.ts';
 import { KeyIndex, rowsByNumber } from '../columns/group.ts';
-import { joinBatches, release, releaseBatches } from '../columns/release.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { columnAt, sliceBatch, takeBatch } from '../columns/take.ts';
 import type { FileKind, Transaction, WrittenFile } from '../formats/transaction.ts';
 import type { Context } from '../model/context.ts';
 import { LakeError } from '../model/errors.ts';
-import { type DataType, fieldsAlong, INTEGER, type Scalar } from '../model/types.ts';
+import { type DataType, fieldsAlong, type Scalar } from '../model/types.ts';
 import { joinFiles } from '../parquet/join.ts';
 import type { EncodeResult } from '../scan/encode-task.ts';
 
@@ -19,16 +18,23 @@ const BYTES_PER_GROUP = 16 * 1024 * 1024;
 const WAITING_BYTES = 48 * 1024 * 1024;
 const ENCODED_BYTES = 128 * 1024 * 1024;
 const JOBS_AHEAD = 3;
-/** Scratch files need not be large, and are written while much else is held. */
-const SCRATCH_BYTES = 32 * 1024 * 1024;
+/** In place of both budgets: scratch files need not be large, and are written while much else is held. */
+const SCRATCH_BYTES = 24 * 1024 * 1024;
 /** A mistaken partition column, such as an id, would otherwise make a file for every row. */
 const MAX_PARTITIONS = 10_000;
+
+interface WriterOptions {
+  /** In place of the table's target size. */
+  readonly fileSize?: number;
+  /** Gives up speed for memory, by letting little work run ahead. */
+  readonly isFrugal?: boolean;
+}
 
 export interface LanedFile extends WrittenFile {
   readonly lane: number;
 }
 
-/** The file that is being filled for one lane of one partition. */
+/** The file that is being filled for one partition, or for one lane. */
 interface OpenFile extends Pick<LanedFile, 'partition' | 'lane'> {
   batches: Batch[];
   waitingRows: number;
@@ -49,24 +55,25 @@ export class FileWriter {
   readonly #kind: FileKind;
   readonly #context: Context;
   readonly #fileSize: number;
+  readonly #isFrugal: boolean;
   readonly #files: Promise<LanedFile>[] = [];
   readonly #jobs: Promise<unknown>[] = [];
   /** What the open files hold together. */
   readonly #load = { waitingBytes: 0, encodedBytes: 0 };
   #partitions = new KeyIndex();
-  #open: OpenFile[] = [];
+  readonly #open = new Map<number, OpenFile>();
   /** What encoding made of a byte in the last row group. */
   #shrinkage = 1;
-  #consumes = false;
 
-  constructor(transaction: Transaction, kind: FileKind, context: Context, fileSize = transaction.rules.targetFileSize) {
+  constructor(transaction: Transaction, kind: FileKind, context: Context, options: WriterOptions = {}) {
     this.#transaction = transaction;
     this.#kind = kind;
     this.#context = context;
-    this.#fileSize = fileSize;
+    this.#fileSize = options.fileSize ?? transaction.rules.targetFileSize;
+    this.#isFrugal = options.isFrugal ?? false;
   }
 
-  /** Rows of different `lanes` go to different files. */
+  /** With `lanes`, all rows are of one partition, and those with different numbers go to different files. */
   async write(batch: Batch, lanes?: Int32Array): Promise<void> {
     const { state, rules } = this.#transaction;
     const keys = state.partitionBy.map((name) => columnAt(batch, [name]));
@@ -77,34 +84,24 @@ export class FileWriter {
       columns: batch.columns.filter(isStored),
       length: batch.length,
     };
-    const numbers = this.#partitions.add(lanes ? [...keys, fixedColumn(INTEGER, lanes)] : keys, batch.length);
+    const numbers = lanes ?? this.#partitions.add(keys, batch.length);
     if (this.#partitions.size > MAX_PARTITIONS) await this.#checkPartitionCount();
-    for (const [number, rows] of rowsByNumber(numbers)) {
-      this.#open[number] ??= this.#start(keys, rows[0], lanes?.[rows[0]] ?? 0);
-      await this.#add(
-        this.#open[number],
-        rows.length === batch.length ? stored : takeBatch(stored, rows),
-        rows.length < batch.length,
-      );
+    const parts = rowsByNumber(numbers);
+    for (const [number, rows] of parts) {
+      const file = this.#open.get(number) ?? this.#start(keys, rows[0], number);
+      this.#open.set(number, file);
+      await this.#add(file, parts.size === 1 ? stored : takeBatch(stored, rows));
     }
-    await this.#relieve('waitingBytes', WAITING_BYTES, (file) => this.#encode(file));
-    await this.#relieve('encodedBytes', this.#kind === 'scratch' ? SCRATCH_BYTES : ENCODED_BYTES, (file) =>
-      this.#close(file),
-    );
-  }
-
-  /** Writes a batch whose buffers nothing else holds, and frees them. A writer takes all its batches so, or none. */
-  async consume(batch: Batch, lanes?: Int32Array): Promise<void> {
-    this.#consumes = true;
-    await this.write(batch, lanes);
-    releaseBatches([batch]);
+    const limit = this.#kind === 'scratch' ? SCRATCH_BYTES : undefined;
+    await this.#relieve('waitingBytes', limit ?? WAITING_BYTES, (file) => this.#encode(file));
+    await this.#relieve('encodedBytes', limit ?? ENCODED_BYTES, (file) => this.#close(file));
   }
 
   /** Ends the files that are open, so that later rows start new ones. */
   async cut(): Promise<void> {
-    for (const file of this.#open) await this.#close(file);
+    for (const file of this.#open.values()) await this.#close(file);
     this.#partitions = new KeyIndex();
-    this.#open = [];
+    this.#open.clear();
   }
 
   async finish(): Promise<LanedFile[]> {
@@ -126,7 +123,7 @@ export class FileWriter {
     return { partition, lane, batches: [], waitingRows: 0, waitingBytes: 0, ...noGroups() };
   }
 
-  async #add(file: OpenFile, batch: Batch, isCopy: boolean): Promise<void> {
+  async #add(file: OpenFile, batch: Batch): Promise<void> {
     const bytesPerRow = byteLengthOf(batch) / batch.length;
     const bytesPerGroup = Math.min(BYTES_PER_GROUP, this.#fileSize);
     for (let start = 0; start < batch.length; ) {
@@ -135,9 +132,7 @@ export class FileWriter {
         Math.ceil((bytesPerGroup - file.waitingBytes) / bytesPerRow),
       );
       const length = Math.min(room, batch.length - start);
-      file.batches.push(
-        length === batch.length && (isCopy || !this.#consumes) ? batch : sliceBatch(batch, start, start + length),
-      );
+      file.batches.push(length === batch.length ? batch : sliceBatch(batch, start, start + length));
       file.waitingRows += length;
       file.waitingBytes += length * bytesPerRow;
       this.#load.waitingBytes += length * bytesPerRow;
@@ -152,7 +147,7 @@ export class FileWriter {
   /** Acts on the largest files until half of a budget is free again. */
   async #relieve(load: 'waitingBytes' | 'encodedBytes', budget: number, act: (file: OpenFile) => Promise<void>) {
     if (this.#load[load] <= budget) return;
-    for (const file of this.#open.toSorted((a, b) => b[load] - a[load])) {
+    for (const file of [...this.#open.values()].sort((a, b) => b[load] - a[load])) {
       if (this.#load[load] <= budget / 2) return;
       await act(file);
     }
@@ -160,19 +155,10 @@ export class FileWriter {
 
   async #encode(file: OpenFile): Promise<void> {
     if (file.waitingRows === 0) return;
-    const { groups, waitingBytes } = file;
-    // The helper would join them too, and leave the pieces to its collector.
-    const batches = this.#consumes ? [joinBatches(file.batches)] : file.batches;
+    const { batches, groups, waitingBytes } = file;
     const { table, rules } = this.#transaction;
-    const task = {
-      fields: batches[0].fields,
-      batches,
-      codec: rules.codec,
-      measured: this.#measured,
-      isLastUse: this.#consumes,
-    };
+    const task = { fields: batches[0].fields, batches, codec: rules.codec, measured: this.#measured };
     const group = table.helpers.encode(task, this.#context.signal).then((encoded) => {
-      if (this.#consumes) releaseBatches(batches);
       const size = sizeWithoutFooter(encoded.bytes);
       this.#shrinkage = size / waitingBytes;
       if (file.groups === groups) {
@@ -192,7 +178,7 @@ export class FileWriter {
   async #close(file: OpenFile): Promise<void> {
     await this.#encode(file);
     if (file.groups.length === 0) return;
-    const isLarge = this.#consumes && file.encodedBytes > BYTES_PER_GROUP;
+    const isLarge = this.#isFrugal && file.encodedBytes > BYTES_PER_GROUP;
     const written = this.#store(file);
     this.#load.encodedBytes -= file.encodedBytes;
     Object.assign(file, noGroups());
@@ -211,7 +197,6 @@ export class FileWriter {
     const bytes = joinFiles(groups.splice(0).map((group) => group.bytes));
     const size = bytes.length;
     const path = await this.#transaction.putFile(this.#kind, partition, bytes, this.#context);
-    release([bytes.buffer]);
     return { path, size, rowCount, partition, lane, extremes };
   }
 
@@ -224,7 +209,7 @@ export class FileWriter {
     const done = job.then(() => {});
     done.catch(() => {});
     this.#jobs.push(done);
-    if (this.#jobs.length > JOBS_AHEAD) await this.#jobs.shift();
+    if (this.#jobs.length > (this.#isFrugal ? 1 : JOBS_AHEAD)) await this.#jobs.shift();
   }
 }
 

@@ -2,6 +2,7 @@ import type { Batch, Column } from '../columns/column.ts';
 import { KeyIndex, rowsByNumber } from '../columns/group.ts';
 import type { TableState } from '../formats/format.ts';
 import type { Arrangement, Ordering } from '../formats/transaction.ts';
+import { LakeError } from '../model/errors.ts';
 import type { DataFile, FileSet } from '../scan/files.ts';
 import { totalOf } from './row-writer.ts';
 
@@ -23,6 +24,7 @@ export interface Goal {
 const MOST_MASKED = 0.05;
 /** New rows of a clustered table are ordered without a run of this many files, so that the work does not grow forever. */
 const SETTLED_FILES = 32;
+const MAX_FILES = 10_000;
 
 /** The partition values of some files, a row for each. */
 export function partitionsOf({ schema, partitionBy }: TableState, files: FileSet): Batch {
@@ -69,5 +71,8 @@ export function chooseToOrder(
 /** How many files the rows will fill. One may be a quarter too large before a second is started. */
 export function filesFor(chosen: readonly Candidate[], { fileSize }: Goal): number {
   const bytes = totalOf(chosen, ({ file, masked }) => (file.size ?? 0) * (1 - masked));
-  return Math.max(Math.ceil(bytes / fileSize - 0.25), 1);
+  const count = Math.max(Math.ceil(bytes / fileSize - 0.25), 1);
+  if (count <= MAX_FILES) return count;
+  const cause = `A \`targetFileSize\` of ${fileSize} would make over ${MAX_FILES} files of one partition.`;
+  throw new LakeError('LimitExceeded', `${cause} It counts bytes: give a larger one.`);
 }

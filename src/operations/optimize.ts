@@ -43,7 +43,7 @@ export async function optimize(scope: WriteScope, options: Optimize): Promise<Su
   const zKeys = zOrderBy.map((text) => orderKey(transaction, text));
   const clusterBy = state.clusterBy ?? [];
   const keys = [...zKeys, ...clusterBy];
-  const goal = { fileSize: Math.min(options.targetFileSize ?? rules.targetFileSize, MAX_FILE_SIZE), purge };
+  const goal = { fileSize: Math.min(options.targetFileSize ?? rules.optimizedFileSize, MAX_FILE_SIZE), purge };
   const ordering = { run: crypto.randomUUID(), columns: namesOf(keys), fileSize: goal.fileSize };
 
   const partitions = partitionsOf(state, await state.files(context));
@@ -112,13 +112,12 @@ export async function candidatesIn({ transaction, context }: WriteScope, groups:
   return groups.map((group) => Array.from(group, candidateAt).filter(({ isForeign }) => !isForeign));
 }
 
-const HELPERS = 2;
 const BYTES_AHEAD = 16 * 1024 * 1024;
 
-/** Upkeep runs beside an app and may touch every row, so it gives up speed for memory. Each busy thread holds its own. */
+/** Upkeep runs beside an app and may touch every row, so it gives up speed for memory. A second helper would add 100 MB. */
 function frugal(scope: WriteScope): WriteScope {
   const { store, helpers } = scope.transaction.table;
-  const limiter = new Limiter(HELPERS);
+  const limiter = new Limiter(1);
   scope.transaction.table = {
     store,
     helpers: {
@@ -138,12 +137,12 @@ export async function pack(
   const scope = frugal(caller);
   const chosen = groups.map((group) => chooseToPack(group, goal));
   const groupOf = new Map(chosen.flatMap((group) => group.map(({ file }) => [file, group])));
-  const output = new FileWriter(scope.transaction, 'data', scope.context, goal.fileSize);
+  const output = new FileWriter(scope.transaction, 'data', scope.context, { fileSize: goal.fileSize, isFrugal: true });
   let current: Candidate[] | undefined;
   for await (const batch of readWhole(scope, [...groupOf.keys()])) {
     if (groupOf.get(batch.file) !== current) await output.cut();
     current = groupOf.get(batch.file);
-    await output.consume(batch);
+    await output.write(batch);
     await scope.advance(batch.length);
   }
   return stage(scope, output, chosen.flat());
@@ -169,7 +168,7 @@ async function order(
     }
   }
   // Files end where cells do. Only one that would outgrow memory is cut by its size.
-  const output = new FileWriter(scope.transaction, 'data', context, MAX_FILE_SIZE);
+  const output = new FileWriter(scope.transaction, 'data', context, { fileSize: MAX_FILE_SIZE, isFrugal: true });
   for (const group of groups.filter(({ length }) => length > 0)) {
     const files = group.map(({ file }) => file);
     await zOrder({ scope, keys, output, read }, files, { files: filesFor(group, ordering), depth: 0 });

@@ -1,8 +1,8 @@
-import { type Batch, byteLengthOf, type Column, fixedColumn } from '../columns/column.ts';
+import { type Batch, byteLengthOf } from '../columns/column.ts';
+import { concatBatches } from '../columns/concat.ts';
 import { rowsByNumber } from '../columns/group.ts';
-import { joinBatches, releaseBatches } from '../columns/release.ts';
 import { columnAt, takeBatch } from '../columns/take.ts';
-import { DOUBLE, field } from '../model/types.ts';
+import { field } from '../model/types.ts';
 import { type DataFile, fileSetOf } from '../scan/files.ts';
 import { count, type ScannedBatch, scan } from '../scan/scan.ts';
 import { FileWriter } from './file-writer.ts';
@@ -10,11 +10,11 @@ import type { WriteScope } from './row-writer.ts';
 import { type Cell, ZTree } from './z-tree.ts';
 
 /** Rows that take more memory than this are first dealt out to scratch files, a cell of the curve to each. */
-const SORTED_BYTES = 48 * 1024 * 1024;
+const SORTED_BYTES = 32 * 1024 * 1024;
 /** Cells are planned smaller, as their sizes are only estimates. */
 const CELL_BYTES = 0.75 * SORTED_BYTES;
-/** One pass makes at most 2^7 cells. More would each get too little of the writer's buffer. */
-const CUTS_PER_PASS = 7;
+/** One pass makes at most 2^4 cells. With more, their pieces get so small that a further pass costs less. */
+const CUTS_PER_PASS = 4;
 /** Ordering goes on inside a file down to cells of this size, for the sake of its row groups and pages. */
 const LEAF_ROWS = 32 * 1024;
 /** With this many sampled rows, a cell's size is off by a few in a hundred. */
@@ -33,9 +33,15 @@ export interface ZOrderJob {
 /** Writes the rows of some files of one partition in Z-order, as a number of files, in bounded memory. */
 export async function zOrder(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>): Promise<void> {
   const bytesPerRow = await orderInMemory(job, files, cell);
-  if (bytesPerRow === undefined) return;
+  if (bytesPerRow !== undefined) await orderInParts(job, files, cell, bytesPerRow);
+}
+
+async function orderInParts(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell, 'rows'>, bytesPerRow: number) {
   for (const part of await deal(job, files, cell, bytesPerRow)) {
-    await zOrder(job, part.files, part.cell);
+    // A part's own rows may be narrower or wider than the average, so only a clear case is not tried in memory.
+    const isLarge =
+      part.cell.rows * bytesPerRow > 2 * SORTED_BYTES && part.cell.rows > LEAF_ROWS && part.files.length > 0;
+    await (isLarge ? orderInParts(job, part.files, part.cell, bytesPerRow) : zOrder(job, part.files, part.cell));
     await job.scope.transaction.discard(part.files.map(({ path }) => path));
   }
 }
@@ -48,29 +54,27 @@ async function orderInMemory(job: ZOrderJob, files: readonly DataFile[], cell: O
     batches.push(batch);
     rows += batch.length;
     bytes += byteLengthOf(batch);
-    if (bytes <= SORTED_BYTES || rows === 1) continue;
-    releaseBatches(batches);
-    return bytes / rows;
+    if (bytes > SORTED_BYTES && rows > 1) return bytes / rows;
   }
   if (rows === 0) return undefined;
 
   const sample = await sampleOf(job, batches, rows, SAMPLES_PER_CELL * Math.max(cell.files, rows / LEAF_ROWS, 1));
   const tree = new ZTree(sample, { ...cell, rows }, (leaf) => leaf.files <= 1 && leaf.rows <= LEAF_ROWS);
-  const keysOf = keyReader(job);
-  const members = batches.map((batch) => rowsByNumber(tree.route(keysOf(batch))));
+  const members = batches.map(router(job, tree)).map(rowsByNumber);
   for (const [number, leaf] of tree.leaves.entries()) {
     const parts = batches.flatMap((batch, i) => {
       const chosen = members[i].get(number);
       return chosen ? takeBatch(batch, chosen) : [];
     });
-    const batch = joinBatches(parts);
-    await job.output.consume(batch);
+    const batch = join(parts);
+    await job.output.write(batch);
     if (leaf.files > 0) await job.output.cut();
     await job.scope.advance(batch.length);
   }
-  releaseBatches(batches);
   return undefined;
 }
+
+const join = (batches: readonly Batch[]) => concatBatches(batches[0].fields, batches);
 
 async function* joined(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
   let waiting: Batch[] = [];
@@ -79,10 +83,10 @@ async function* joined(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
     waiting.push(batch);
     bytes += byteLengthOf(batch);
     if (bytes < JOINED_BYTES) continue;
-    yield joinBatches(waiting);
+    yield join(waiting);
     [waiting, bytes] = [[], 0];
   }
-  if (waiting.length > 0) yield joinBatches(waiting);
+  if (waiting.length > 0) yield join(waiting);
 }
 
 /** Reads the keys to place the cuts, and then the whole rows to write each to the scratch files of its cell. */
@@ -99,22 +103,23 @@ async function deal(job: ZOrderJob, files: readonly DataFile[], cell: Omit<Cell,
     depth > cell.depth && (depth === cell.depth + CUTS_PER_PASS || rows * bytesPerRow <= CELL_BYTES);
   const tree = new ZTree(sample, { ...cell, rows }, isLeaf);
 
-  const scratch = new FileWriter(transaction, 'scratch', context);
-  const keysOf = keyReader(job);
-  for await (const batch of joined(job.read(files))) await scratch.consume(batch, tree.route(keysOf(batch)));
+  const scratch = new FileWriter(transaction, 'scratch', context, { isFrugal: true });
+  const route = router(job, tree);
+  for await (const batch of joined(job.read(files))) await scratch.write(batch, route(batch));
   const parts = tree.leaves.map((leaf) => ({ cell: leaf, files: [] as DataFile[] }));
   const { constants } = files[0];
   for (const { path, size, lane } of await scratch.finish()) parts[lane].files.push({ path, size, constants });
   return parts;
 }
 
-/** Takes the keys out of one batch after another. The last is the row's position among all of them. */
-function keyReader({ keys }: ZOrderJob): (batch: Batch) => Column[] {
+const keysOf = ({ keys }: ZOrderJob, batch: Batch) => keys.map((path) => columnAt(batch, path));
+
+/** Routes one batch after another, in the order that the tree's sample was taken in. */
+function router(job: ZOrderJob, tree: ZTree): (batch: Batch) => Int32Array {
   let next = 0;
   return (batch) => {
-    const positions = new Float64Array(batch.length);
-    for (let row = 0; row < positions.length; row++) positions[row] = next++;
-    return [...keys.map((path) => columnAt(batch, path)), fixedColumn(DOUBLE, positions)];
+    next += batch.length;
+    return tree.route(keysOf(job, batch), next - batch.length);
   };
 }
 
@@ -124,16 +129,17 @@ const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 async function sampleOf(job: ZOrderJob, batches: Iterable<Batch> | AsyncIterable<Batch>, rows: number, size: number) {
   const stretch = Math.max(Math.floor(rows / size), 1);
   const positionOf = (pick: number) => Math.floor((pick + ((pick * GOLDEN_RATIO) % 1)) * stretch);
-  const keysOf = keyReader(job);
+  const positions: number[] = [];
   const parts: Batch[] = [];
-  let [start, pick] = [0, 0];
+  let start = 0;
   for await (const batch of batches) {
-    const chosen: number[] = [];
-    while (positionOf(pick) < start + batch.length) chosen.push(positionOf(pick++) - start);
-    const columns = keysOf(batch);
+    const before = positions.length;
+    while (positionOf(positions.length) < start + batch.length) positions.push(positionOf(positions.length));
+    const chosen = Uint32Array.from(positions.slice(before), (position) => position - start);
+    const columns = keysOf(job, batch);
     const fields = columns.map(({ type }) => field('key', type));
-    parts.push(takeBatch({ fields, columns, length: batch.length }, Uint32Array.from(chosen)));
+    parts.push(takeBatch({ fields, columns, length: batch.length }, chosen));
     start += batch.length;
   }
-  return joinBatches(parts).columns;
+  return { keys: join(parts).columns, positions };
 }

@@ -34,16 +34,22 @@ function halvesOf({ rows, files, depth }: Cell): [Cell, Cell] {
 /** A cut at a row of the sample, or the number of a leaf. */
 type Node = { readonly pivot: number; readonly depth: number; readonly low: Node; readonly high: Node } | number;
 
-/** The keys are the columns to order by and then one that differs in all rows, so that equal rows can be parted. */
+/** The keys of some rows, in the order that they were read, and the position of each among all that were. */
+export interface Sample {
+  readonly keys: readonly Column[];
+  readonly positions: readonly number[];
+}
+
+/** Rows with equal keys are parted by their position, so that every cut makes progress. */
 export class ZTree {
   /** In their order along the curve. */
   readonly leaves: Cell[] = [];
-  readonly #sample: readonly Column[];
+  readonly #sample: Sample;
   readonly #root: Node;
 
-  constructor(sample: readonly Column[], cell: Cell, isLeaf: (cell: Cell) => boolean) {
-    this.#sample = sample.map(flatten);
-    const comparatorAt = keyComparators(this.#sample, this.#sample);
+  constructor(sample: Sample, cell: Cell, isLeaf: (cell: Cell) => boolean) {
+    this.#sample = sample;
+    const comparatorAt = keyComparators(sample.keys, sample.keys, (i, j) => i - j);
     const grow = (cell: Cell, rows: Rows): Node => {
       if (rows.length < 2 || isLeaf(cell)) return this.leaves.push(cell) - 1;
       const [low, high] = halvesOf(cell);
@@ -51,12 +57,13 @@ export class ZTree {
       const pivot = rows.sort(comparatorAt(cell.depth))[cut];
       return { pivot, depth: cell.depth, low: grow(low, rows.subarray(0, cut)), high: grow(high, rows.subarray(cut)) };
     };
-    this.#root = grow(cell, rowRange(0, sample[0].length));
+    this.#root = grow(cell, rowRange(0, sample.positions.length));
   }
 
-  /** The number of the leaf that each row falls in. */
-  route(keys: readonly Column[]): Int32Array {
-    const comparatorAt = keyComparators(keys.map(flatten), this.#sample);
+  /** The number of the leaf that each row falls in. `first` is the position of the first. */
+  route(keys: readonly Column[], first: number): Int32Array {
+    const { positions } = this.#sample;
+    const comparatorAt = keyComparators(keys, this.#sample.keys, (i, j) => (first + i < positions[j] ? -1 : 1));
     const leaves = new Int32Array(keys[0].length);
     for (let row = 0; row < leaves.length; row++) {
       let node = this.#root;
@@ -71,15 +78,15 @@ export class ZTree {
 type RowComparator = (i: number, j: number) => number;
 
 /** At each depth another key leads, and those after it break its ties. */
-function keyComparators(a: readonly Column[], b: readonly Column[]): (depth: number) => RowComparator {
-  const byKey = a.map((column, key) => nullsFirst(column, b[key]));
-  const count = byKey.length - 1;
+function keyComparators(a: readonly Column[], b: readonly Column[], byPosition: RowComparator) {
+  const byKey = a.map((column, key) => nullsFirst(flatten(column), flatten(b[key])));
+  const count = byKey.length;
   const byLead = Array.from({ length: count }, (_, lead) =>
-    [...byKey.slice(lead, count), ...byKey.slice(0, lead), byKey[count]].reduceRight(
+    [...byKey.slice(lead), ...byKey.slice(0, lead), byPosition].reduceRight(
       (rest, first) => (i, j) => first(i, j) || rest(i, j),
     ),
   );
-  return (depth) => byLead[depth % count];
+  return (depth: number) => byLead[depth % count];
 }
 
 function nullsFirst(a: Column, b: Column): RowComparator {
@@ -100,7 +107,8 @@ function valueComparator(a: Column, b: Column): RowComparator {
   const fixed = [a, b] as FixedColumn[];
   if (isFloating(a.type)) {
     const [x, y] = fixed.map(({ values }) => values as Float32Array | Float64Array);
-    return (i, j) => compareFloating(x[i], y[j]);
+    // A number that is passed to a function may be boxed, so only a NaN is.
+    return (i, j) => (x[i] < y[j] ? -1 : x[i] > y[j] ? 1 : x[i] === y[j] ? 0 : compareFloating(x[i], y[j]));
   }
   const [x, y] = fixed.map(integerWords);
   const width = widthOf(fixed[0]);

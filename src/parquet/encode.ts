@@ -1,7 +1,6 @@
 import { tableToIPC } from 'apache-arrow';
 import { Compression, EnabledStatistics, Table, WriterPropertiesBuilder, writeParquet } from 'parquet-wasm/esm';
 import type { Batch, Column } from '../columns/column.ts';
-import { release } from '../columns/release.ts';
 import { scalarReader } from '../columns/scalars.ts';
 import { toArrowTable } from '../columns/to-arrow.ts';
 import { type Field, isFloating, isNested, storedName } from '../model/types.ts';
@@ -35,7 +34,8 @@ export function encodeParquet(fields: readonly Field[], batches: readonly Batch[
   });
   const stream = tableToIPC(toArrowTable(fields, batches, { stored: true }), 'stream') as Bytes;
   const table = Table.fromIPCStream(stream);
-  release([stream.buffer]);
+  // Where the runtime can, this frees the copy now. The collector would let several pile up.
+  (stream.buffer as { transfer?(length: number): unknown }).transfer?.(0);
   return writeParquet(table, properties.build()) as Bytes;
 }
 

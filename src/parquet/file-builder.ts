@@ -1,5 +1,4 @@
 import { encodeThrift, type ThriftFields } from '../codecs/thrift.ts';
-import { release } from '../columns/release.ts';
 import type { Bytes } from '../storage/store.ts';
 
 const MAGIC = new TextEncoder().encode('PAR1');
@@ -16,8 +15,7 @@ export class FileBuilder {
     return BigInt(this.#size - bytes.length);
   }
 
-  /** `spent` are buffers that one piece each lies in. They are freed as the file fills, so that it is never held twice. */
-  finish(fileMetaData: ThriftFields, spent?: ReadonlySet<ArrayBufferLike>): Bytes {
+  finish(fileMetaData: ThriftFields): Bytes {
     const footer = encodeThrift(fileMetaData);
     for (const piece of [footer, new Uint8Array(Uint32Array.of(footer.length).buffer), MAGIC]) this.append(piece);
     const file = new Uint8Array(this.#size);
@@ -25,7 +23,6 @@ export class FileBuilder {
     for (const piece of this.#pieces) {
       file.set(piece, at);
       at += piece.length;
-      if (spent?.has(piece.buffer)) release([piece.buffer as ArrayBuffer]);
     }
     return file;
   }

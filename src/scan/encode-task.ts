@@ -1,7 +1,6 @@
 import type { Batch } from '../columns/column.ts';
 import { concat } from '../columns/concat.ts';
 import { type Extremes, extremesOf } from '../columns/extremes.ts';
-import { releaseBatches } from '../columns/release.ts';
 import { columnAt } from '../columns/take.ts';
 import type { Field } from '../model/types.ts';
 import { type Codec, encodeParquet } from '../parquet/encode.ts';
@@ -12,8 +11,6 @@ export interface EncodeTask {
   readonly fields: readonly Field[];
   readonly batches: readonly Batch[];
   readonly codec: Codec;
-  /** Set where nothing uses the batches afterwards, so that their memory can be freed at once. */
-  readonly isLastUse?: boolean;
   /** The columns and struct fields to measure, each as the names that lead to it. */
   readonly measured: readonly (readonly string[])[];
 }
@@ -24,12 +21,10 @@ export interface EncodeResult {
   readonly extremes: readonly Extremes[];
 }
 
-export function runEncodeTask({ fields, batches, codec, measured, isLastUse }: EncodeTask): EncodeResult {
+export function runEncodeTask({ fields, batches, codec, measured }: EncodeTask): EncodeResult {
   const extremes = measured.map((path) => {
     const parts = batches.map((batch) => columnAt(batch, path));
     return extremesOf(concat(parts[0].type, parts));
   });
-  const bytes = encodeParquet(fields, batches, codec);
-  if (isLastUse) releaseBatches(batches);
-  return { bytes, extremes };
+  return { bytes: encodeParquet(fields, batches, codec), extremes };
 }

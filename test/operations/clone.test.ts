@@ -2,6 +2,7 @@ import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { LakeError } from '../../src/model/errors.ts';
+import { openLakePage } from '../support/browser.ts';
 import { tempFolder, testLake } from '../support/lake.ts';
 import { serve } from '../support/static-server.ts';
 import { actionsIn, expectRefusal, filesOnDisk, newTable, reopen, valuesIn } from '../support/tables.ts';
@@ -158,6 +159,30 @@ describe('a shallow clone of a local table', () => {
     );
     expect((await source.vacuum(EVERYTHING)).files).toHaveLength(2);
     expect(recordsOf(source)).toEqual([]);
+  });
+
+  it('opens again after a reload, across OPFS and IndexedDB', async () => {
+    const { page, close } = await openLakePage();
+    onTestFinished(close);
+    await page.evaluate(async () => {
+      const properties = { 'delta.enableDeletionVectors': true };
+      const data = [1, 2, 3].map((id) => ({ id }));
+      const source = await new window.lakelet.Lake().create('opfs://my notes/50%', { data, properties });
+      await source.append([{ id: 4 }]);
+      await source.optimize({ zOrderBy: ['id'] });
+      await source.delete({ where: 'id = 1' });
+      await (await source.clone('idb://child', { shallow: true })).clone('opfs://grandchild', { shallow: true });
+      await source.delete();
+    });
+    await page.reload();
+    const seen = await page.evaluate(async (everything) => {
+      const lake = new window.lakelet.Lake();
+      const { files } = await (await lake.open('opfs://my notes/50%')).vacuum(everything);
+      const refusal = await lake.drop('idb://child').catch((error) => error.message);
+      return { deleted: files.length, refusal, rows: (await (await lake.open('opfs://grandchild')).read()).rows() };
+    }, EVERYTHING);
+    const rows = [2, 3, 4].map((id) => ({ id }));
+    expect(seen).toEqual({ deleted: 2, refusal: expect.stringContaining('opfs://grandchild'), rows });
   });
 
   it('can be cloned in turn', async () => {

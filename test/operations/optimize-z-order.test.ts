@@ -83,6 +83,7 @@ describe('Z-order', () => {
   it('parts rows with equal keys, and orders by a field of a struct', async () => {
     const data = Array.from({ length: 4000 }, (_, id) => ({ id, s: { k: Number.NaN } }));
     const table = await newTable({ schema: 'id INT, s STRUCT<k: DOUBLE>', data });
+    await expectRefusal(table, () => table.optimize({ zOrderBy: ['id'], targetFileSize: 1 }), 'LimitExceeded', 'bytes');
     await table.optimize({ zOrderBy: ['S.K'], targetFileSize: Math.ceil((await sizeOf(table)) / 4) });
     expect((await table.files()).map(({ numRows }) => numRows)).toEqual([1000, 1000, 1000, 1000]);
     expect(actionsIn(table, 1).commitInfo[0].operationParameters.zOrderBy).toBe('["s.k"]');

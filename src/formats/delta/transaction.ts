@@ -33,6 +33,7 @@ import type { IsolationLevel, ReadSet } from './conflicts.ts';
 import { definitionActions } from './definition.ts';
 import { packVectors, readVector } from './deletion-vectors.ts';
 import { addOf, changeFileOf, removeOf, restateStatistics, withVector } from './file-actions.ts';
+import { layoutOf } from './layout.ts';
 import type { DeltaLog } from './log.ts';
 import { advance, replay } from './log-replay.ts';
 import { formatPartitionValues, partitionFolder } from './partition-values.ts';
@@ -135,7 +136,8 @@ export class DeltaTransaction implements Transaction {
   }
 
   dependOn(filter: Expr | undefined, files: readonly Pick<DataFile, 'path'>[]): void {
-    this.#reads.filters.push({ filter, layout: this.#state });
+    // The state itself would keep its list of files alive.
+    this.#reads.filters.push({ filter, layout: layoutOf(this.#state.log) });
     for (const { path } of files) this.#reads.paths.add(path);
   }
 

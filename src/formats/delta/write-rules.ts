@@ -14,14 +14,18 @@ export const ROW_ID_COLUMN = 'delta.rowTracking.materializedRowIdColumnName';
 export const ROW_VERSION_COLUMN = 'delta.rowTracking.materializedRowCommitVersionColumnName';
 
 const DEFAULT_FILE_SIZE = 64 * 1024 * 1024;
+/** A file takes twice its size while it is put together, and optimizing has to fit in a tab beside its app. */
+const DEFAULT_OPTIMIZED_SIZE = DEFAULT_FILE_SIZE / 2;
 const DEFAULT_MEASURED_COLUMNS = 32;
 
 export function rulesOf(layout: Layout): WriteRules {
   const { properties, features, schema } = layout;
   const tracksRows = features.has('rowTracking') && isEnabled(layout, 'delta.enableRowTracking');
+  const fileSize = parseSize(properties['delta.targetFileSize'] ?? '');
   return {
     codec: codecOf(layout),
-    targetFileSize: Math.min(parseSize(properties['delta.targetFileSize'] ?? '') ?? DEFAULT_FILE_SIZE, MAX_FILE_SIZE),
+    targetFileSize: Math.min(fileSize ?? DEFAULT_FILE_SIZE, MAX_FILE_SIZE),
+    optimizedFileSize: Math.min(fileSize ?? DEFAULT_OPTIMIZED_SIZE, MAX_FILE_SIZE),
     compacts: /^(true|auto|legacy)$/i.test(properties['delta.autoOptimize.autoCompact'] ?? ''),
     retention: fileRetentionOf(layout),
     measured: measuredPaths(layout).map((path) => path.map(({ name }) => name)),
